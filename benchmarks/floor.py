@@ -17,6 +17,7 @@ from shared.scripts.assembly import script_for
 from shared.scripts.framing import find_page, join_pages
 from shared.scripts.nonce import new_nonce
 from shared.scripts.protocol import Change, Secrets, as_parameter
+from shared.settings import Settings
 from shared.spec.model import NodeSpec
 from shared.spec.reader import read_site
 from shared.steps.order import steps_for
@@ -27,6 +28,10 @@ _NODES = 16
 # Four minutes a call, ten a restart and 20 seconds between polls, at twenty times the speed.
 _SPEED = 20
 _CALL, _RESTART, _POLL = 240 / _SPEED, 600 / _SPEED, 20 / _SPEED
+_SETTINGS = {
+    name: Settings.model_fields[name].default / _SPEED
+    for name in ("poll_seconds", "script_timeout_seconds", "call_deadline_seconds")
+}
 
 _READ, _APPLY, _REBOOT = Activity.READ, Activity.APPLY, Activity.RESTART
 _RUNBOOK = (
@@ -39,7 +44,7 @@ _RUNBOOK = (
 
 def measure() -> dict[str, str]:
     timing = {"call_seconds": _CALL, "restart_seconds": _RESTART, "arm_speedup": _SPEED}
-    with rig(nodes=3 * _NODES, package=True, timing=timing, settings={"poll_seconds": _POLL}) as lab:
+    with rig(nodes=3 * _NODES, package=True, timing=timing, settings=_SETTINGS) as lab:
         nodes = read_site(lab.text).nodes
         lab.run("plan", nodes=[node.name for node in nodes[:_NODES]])  # Warms the shells for all three alike.
         baseline = _baseline(lab, nodes[:_NODES])
