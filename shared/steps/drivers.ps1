@@ -41,7 +41,7 @@ function Install-OemDrivers($Archive, [object[]] $Drivers, [string] $Management)
         Invoke-KeepingPortSettings -ManagementMac $Management -Change {
             # All are added before any is confirmed, because a later INF can outrank an earlier one on its port.
             $restarts = @{}
-            foreach ($driver in $Drivers) { $restarts[$driver.inf] = Invoke-DriverInstaller { Add-DriverPackage $infPaths[$driver.inf] } }
+            foreach ($driver in $Drivers) { $restarts[$driver.inf] = Invoke-MarkingRestart 'Drivers' { Add-DriverPackage $infPaths[$driver.inf] } }
             foreach ($driver in $Drivers) { Confirm-Driver $driver $infPaths[$driver.inf] $restarts[$driver.inf] }
         }
     }
@@ -75,19 +75,6 @@ function Expand-DriverFolder([string] $Zip, [string] $Inf, [string] $Destination
     $root + $Inf.Substring($prefix.Length)
 }
 
-# The installer returns whether it needs a restart. One is asked for first and taken back, so that being killed cannot lose it.
-function Invoke-DriverInstaller([scriptblock] $Installer) {
-    $marks = @(Get-RestartMark 'System')
-    Request-Restart System 'Drivers'
-    try { $needsRestart = & $Installer }
-    catch {
-        Set-RestartMark 'System' $marks
-        throw
-    }
-    if (-not $needsRestart) { Set-RestartMark 'System' $marks }
-    [bool] $needsRestart
-}
-
 function Add-DriverPackage([string] $InfPath) {
     $done, $onlyStaged, $needsRestart = 0, 259, 3010
     $result = Invoke-Tool 'pnputil.exe' '/add-driver', $InfPath, '/install'
@@ -104,7 +91,7 @@ function Confirm-Driver($Driver, [string] $InfPath, [bool] $NeedsRestart) {
         if (Test-PortDriver $port) { continue }
         # After a restart code, a port that was outranked looks just like one that waits. Forcing suits both.
         if ($port.force_id -and -not $forced.ContainsKey($port.force_id)) {
-            $forced[$port.force_id] = Invoke-DriverInstaller { Install-DriverByForce $port.force_id $InfPath }
+            $forced[$port.force_id] = Invoke-MarkingRestart 'Drivers' { Install-DriverByForce $port.force_id $InfPath }
             if (Test-PortDriver $port) { continue }
         }
         if (-not $NeedsRestart -and -not $forced["$($port.force_id)"]) {

@@ -1,5 +1,6 @@
 function Read-MpioFact {
-    $fact = [ordered]@{ feature = Get-MpioFeatureState; iscsi_service = Get-IscsiServiceState }
+    $iscsi = Get-Service -Name 'MSiSCSI'
+    $fact = [ordered]@{ feature = Get-MpioFeatureState; iscsi_service = "$($iscsi.Status), $($iscsi.StartType)" }
     if ($fact.feature -eq 'Enabled') {
         $fact.hardware_ids = [string[]] @(Get-MpioHardware)
         $fact.policy = "$(Get-MSDSMGlobalDefaultLoadBalancePolicy)"
@@ -13,11 +14,6 @@ function Get-MpioFeatureState {
     $feature = Get-WindowsOptionalFeature -Online -FeatureName 'MultiPathIO'
     if (-not $feature) { throw 'This edition of Windows has no MultiPathIO feature.' }
     "$($feature.State)"
-}
-
-function Get-IscsiServiceState {
-    $service = Get-Service -Name 'MSiSCSI'
-    "$($service.Status), $($service.StartType)"
 }
 
 # MSDSM pads the two parts to 8 and 16 characters.
@@ -44,26 +40,21 @@ function Enable-MpioFeature {
     $state = Get-MpioFeatureState
     if ($state -eq 'EnablePending') { Request-Restart 'System' 'Mpio' }
     if ($state -in 'Enabled', 'EnablePending') { return }
-    Invoke-WithMpioRestart { Enable-WindowsOptionalFeature -Online -FeatureName 'MultiPathIO' -NoRestart -WarningAction SilentlyContinue }
+    $null = Invoke-MarkingRestart 'Mpio' {
+        $null = Enable-WindowsOptionalFeature -Online -FeatureName 'MultiPathIO' -NoRestart -WarningAction SilentlyContinue
+        $true
+    }
     $state = Get-MpioFeatureState
     if ($state -notin 'Enabled', 'EnablePending') { throw "The MultiPathIO feature is still $state." }
 }
 
 function Add-MpioHardware([string] $Vendor, [string] $Product) {
     if ("$Vendor/$Product" -cin @(Get-MpioHardware)) { return }
-    Invoke-WithMpioRestart { New-MSDSMSupportedHW -VendorId $Vendor -ProductId $Product }
-    if ("$Vendor/$Product" -cnotin @(Get-MpioHardware)) { throw "MSDSM does not list $Vendor/$Product after adding it." }
-}
-
-# Asked for first, so that dying halfway cannot lose it, and taken back if the change fails.
-function Invoke-WithMpioRestart([scriptblock] $Change) {
-    $earlier = @(Get-RestartMark 'System')
-    Request-Restart 'System' 'Mpio'
-    try { $null = & $Change }
-    catch {
-        Set-RestartMark 'System' $earlier
-        throw
+    $null = Invoke-MarkingRestart 'Mpio' {
+        $null = New-MSDSMSupportedHW -VendorId $Vendor -ProductId $Product
+        $true
     }
+    if ("$Vendor/$Product" -cnotin @(Get-MpioHardware)) { throw "MSDSM does not list $Vendor/$Product after adding it." }
 }
 
 function Set-MpioPolicy([string] $Policy) {
@@ -90,14 +81,6 @@ function Set-MpioTimer([string] $Name, [string] $Value) {
     $null = Set-MPIOSetting @setting 3> $null
     $now = (Get-MpioTimer)[$Name]
     if ($now -ne $Value) { throw "$Name is still $now." }
-}
-
-function Start-IscsiService {
-    if ((Get-IscsiServiceState) -eq 'Running, Automatic') { return }
-    Set-Service -Name 'MSiSCSI' -StartupType Automatic
-    Start-Service -Name 'MSiSCSI'
-    $now = Get-IscsiServiceState
-    if ($now -ne 'Running, Automatic') { throw "The MSiSCSI service is $now." }
 }
 
 function Enable-IscsiClaim {

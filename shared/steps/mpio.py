@@ -46,7 +46,7 @@ def compare(node: Node) -> Iterator[Item]:
     yield _setting("feature", current, "Enabled", Operation(function="Enable-MpioFeature"), restarts=True)
 
     if san.type is SanType.ISCSI:
-        service = Operation(function="Start-IscsiService")
+        service = Operation(function="Enable-NodeService", arguments={"Name": "MSiSCSI"})
         yield _setting("iSCSI service", mpio.iscsi_service, "Running, Automatic", service)
         claim = "automatic" if mpio.claims_iscsi else "off"
         settings = [_setting("iSCSI claim", claim, "automatic", Operation(function="Enable-IscsiClaim"))]

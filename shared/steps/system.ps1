@@ -49,50 +49,6 @@ function Get-PortMac($Adapter) {
     ("$address".ToUpperInvariant() -replace '[^0-9A-F]') -replace '(..)(?!$)', '$1:'
 }
 
-function Read-RestartsFact {
-    $processes = foreach ($mark in Get-RestartMark 'Process') {
-        $id, $name = $mark -split ':', 2
-        if (Get-Process -Id $id -ErrorAction SilentlyContinue | Where-Object Name -EQ $name) {
-            [ordered]@{ name = $name; id = [int] $id }
-        }
-    }
-    [ordered]@{
-        system    = [string[]] @(Get-RestartMark 'System')
-        services  = [string[]] @(Get-RestartMark 'Service')
-        processes = @($processes | Where-Object { $_ })
-    }
-}
-
-# How a change says what it needs. The name is the step that asks (System), the service, or "<id>:<name>" (Process).
-function Request-Restart([ValidateSet('System', 'Service', 'Process')] [string] $Kind, [string] $Name) {
-    Set-RestartMark $Kind (@(Get-RestartMark $Kind) + $Name)
-}
-
-function Get-RestartMark([string] $Kind) {
-    "$(Get-BootValue "Restart$Kind")" -split '\|' | Where-Object { $_ }
-}
-
-function Set-RestartMark([string] $Kind, [string[]] $Names) {
-    Set-BootValue "Restart$Kind" (@($Names | Sort-Object -Unique) -join '|')
-}
-
-function Restart-RequestedServices {
-    foreach ($name in Get-RestartMark 'Service') {
-        Restart-Service -Name $name -Force
-        Set-RestartMark 'Service' @(Get-RestartMark 'Service' | Where-Object { $_ -ne $name })
-    }
-}
-
-# The delay lets the reply get out. The reason reads "planned reconfiguration of the operating system".
-function Start-NodeRestart {
-    Protect-PortsThroughRestart
-    $result = Invoke-Tool 'shutdown.exe' '/r', '/t', '60', '/d', 'p:2:4', '/c', 'rackready'
-    $alreadyScheduled, $alreadyUnderWay = 1190, 1115
-    if ($result.ExitCode -notin 0, $alreadyScheduled, $alreadyUnderWay) {
-        throw "shutdown.exe exited with $($result.ExitCode): $($result.Output)"
-    }
-}
-
 # Under 'Stop', Windows PowerShell throws at a tool's first line of standard error, before its exit code is known.
 function Invoke-Tool([string] $Name, [string[]] $Arguments) {
     $null = Get-Command $Name
