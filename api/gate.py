@@ -5,18 +5,14 @@ from datetime import UTC, datetime
 from api.callers import Caller, is_same_person
 from api.engine import wake
 from api.problems import Refusal
-from api.routing import OPERATORS, Call, RunId, log, route
+from api.routing import OPERATORS, Context, RunId, log, route
 from api.runs import found
 from shared.activity import CANCEL_EVENT, GATE_EVENT
-from shared.contract import REPEATED, ApprovalRequest, RequestBody, Role
+from shared.contract import REPEATED, ApprovalRequest, CancelRequest, Role
 from shared.run.record import Answer, Decision, Person, Run, RunStatus, Stage
 from shared.settings import Settings
 
 _DONE = {Answer.APPROVE: "approved", Answer.REJECT: "rejected", Answer.EXPIRE: "expired", Answer.CANCEL: "cancelled"}
-
-
-class CancelRequest(RequestBody):
-    """Empty."""
 
 
 @route(
@@ -29,14 +25,14 @@ class CancelRequest(RequestBody):
         422: "A relayed answer has no approver's address.",
     },
 )
-def answer_run(call: Call, run_id: RunId, body: ApprovalRequest) -> Decision:
+def answer_run(context: Context, run_id: RunId, body: ApprovalRequest) -> Decision:
     """Approve or reject the plan of a run that waits at the gate.
 
     The first answer stands. The requester may reject, but not approve unless a setting allows it.
     """
-    records = call.clients.records
+    records = context.clients.records
     run = found(records.status(run_id), run_id)
-    answer = _authorised(body, run, call.caller, call.clients.settings)
+    answer = _authorised(body, run, context.caller, context.clients.settings)
     standing = records.decision(run_id)
     if standing is None:
         _check_gate(run, answer)
@@ -44,7 +40,7 @@ def answer_run(call: Call, run_id: RunId, body: ApprovalRequest) -> Decision:
     if not _says_the_same(standing, answer):
         raise Refusal(409, f"{_history(run, standing)} This answer changed nothing.")
     # On a repeat too, since the usual reason for one is that the first attempt failed at this very point.
-    wake(run_id, GATE_EVENT, call.engine, standing.plan_digest)
+    wake(run_id, GATE_EVENT, context.engine, standing.plan_digest)
     if standing != answer:
         raise Refusal(409, f"{_history(run, standing)} Saying so again changed nothing.", code=REPEATED)
     log.info("Run %s: %s by %r", run_id, _DONE[answer.answer], answer.by and answer.by.name)
@@ -52,9 +48,9 @@ def answer_run(call: Call, run_id: RunId, body: ApprovalRequest) -> Decision:
 
 
 @route("POST", "runs/{run_id}/cancel", OPERATORS, or_requester=True, status=202, errors={409: "The run has ended."})
-def cancel_run(call: Call, run_id: RunId, body: CancelRequest) -> RunStatus:
+def cancel_run(context: Context, run_id: RunId, body: CancelRequest) -> RunStatus:
     """Stop a run at its next safe point. It still writes its report."""
-    records = call.clients.records
+    records = context.clients.records
     run = found(records.run(run_id), run_id)
     if run.stage is Stage.DONE:
         raise Refusal(409, f"Run {run_id} has already ended, as {run.outcome}.")
@@ -64,12 +60,12 @@ def cancel_run(call: Call, run_id: RunId, body: CancelRequest) -> RunStatus:
     if status.stage is Stage.GATE and status.plan_digest:
         now = datetime.now(UTC)
         records.decide(
-            run_id, Decision(answer=Answer.CANCEL, plan_digest=status.plan_digest, at=now, by=call.caller.person)
+            run_id, Decision(answer=Answer.CANCEL, plan_digest=status.plan_digest, at=now, by=context.caller.person)
         )
-        wake(run_id, GATE_EVENT, call.engine, status.plan_digest)
+        wake(run_id, GATE_EVENT, context.engine, status.plan_digest)
     for instance_id in records.held_instances(run_id):
-        wake(instance_id, CANCEL_EVENT, call.engine)
-    log.info("Run %s: cancelled by %r", run_id, call.caller.person.name)
+        wake(instance_id, CANCEL_EVENT, context.engine)
+    log.info("Run %s: cancelled by %r", run_id, context.caller.person.name)
     return status
 
 

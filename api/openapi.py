@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, JsonValue, RootModel, TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
-from api.routing import ANYONE, READERS, ROUTES, Call, Route, route
+from api.routing import ANYONE, READERS, ROUTES, Context, Route, route
 from shared.contract import PROBLEM_JSON, Health, Problem
 from shared.report.model import Report
 from shared.report.render import Rendered
@@ -26,13 +26,13 @@ class OpenApiDocument(RootModel[dict[str, JsonValue]]):
 
 
 @route("GET", "health", ANYONE)
-def get_health(call: Call) -> Health:
+def get_health(context: Context) -> Health:
     """Whether the app is up."""
-    return Health(authentication=call.clients.settings.platform_authentication)
+    return Health(authentication=context.clients.settings.platform_authentication)
 
 
 @route("GET", "openapi.json", READERS)
-def get_openapi(call: Call) -> OpenApiDocument:
+def get_openapi(context: Context) -> OpenApiDocument:
     """This document."""
     return OpenApiDocument(document())
 

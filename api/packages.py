@@ -1,7 +1,7 @@
 """Storing an SBE package. Its bytes go straight to Blob storage: a gigabyte does not fit through a function."""
 
 from api.problems import Refusal
-from api.routing import OPERATORS, Call, route
+from api.routing import OPERATORS, Context, route
 from shared.run.options import Sha256
 from shared.sbe.package import Package, PackageError
 from shared.sbe.uploads import CommitRequest, Upload, UploadRequest
@@ -13,9 +13,9 @@ from shared.sbe.uploads import CommitRequest, Upload, UploadRequest
     OPERATORS,
     errors={409: "The app has no storage account.", 422: "The names are not those of a package's three files."},
 )
-def begin_package(call: Call, body: UploadRequest) -> Upload:
+def begin_package(context: Context, body: UploadRequest) -> Upload:
     """Get short-lived links to upload a package's files to, or learn that it is already stored."""
-    packages = call.clients.packages
+    packages = context.clients.packages
     if not packages.downloadable and not packages.get(body.sha256):
         raise Refusal(
             409,
@@ -29,9 +29,9 @@ def begin_package(call: Call, body: UploadRequest) -> Upload:
 
 
 @route("POST", "packages/{sha256}/commit", OPERATORS, errors={422: "A file is missing, malformed or has another hash."})
-def commit_package(call: Call, sha256: Sha256, body: CommitRequest) -> Package:
+def commit_package(context: Context, sha256: Sha256, body: CommitRequest) -> Package:
     """Check the uploaded files against their manifest, index the drivers, and make the package available to runs."""
     try:
-        return call.clients.packages.commit(sha256, body.upload_id)
+        return context.clients.packages.commit(sha256, body.upload_id)
     except PackageError as error:
         raise Refusal(422, str(error)) from None

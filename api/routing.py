@@ -48,7 +48,7 @@ blueprint = df.Blueprint(http_auth_level=func.AuthLevel.ANONYMOUS)
 
 
 @dataclass(frozen=True)
-class Call:
+class Context:
     request: func.HttpRequest
     engine: df.SyncDurableFunctionsClient
     clients: Clients
@@ -78,34 +78,35 @@ class Route:
     def path_parameters(self) -> dict[str, TypeAdapter[Any]]:
         return {name: TypeAdapter(kind) for name, kind in self.types.items() if f"{{{name}}}" in self.path}
 
-    def answer(self, call: Call) -> func.HttpResponse:
+    def answer(self, context: Context) -> func.HttpResponse:
         try:
-            self._authorise(call)
-            return _response(self.status, self.handler(call, **self._arguments(call.request)), call.reply_headers)
+            self._authorise(context)
+            body = self.handler(context, **self._arguments(context.request))
+            return _response(self.status, body, context.reply_headers)
         except Refusal as refusal:
             problem = refusal.problem
         except OUTAGES:
-            log.exception("%s met an outage", self._label(call))
+            log.exception("%s met an outage", self._label(context))
             problem = Refusal(503, "The record store or the orchestration engine did not answer. Try again.").problem
         except Exception:
-            log.exception("%s failed", self._label(call))
+            log.exception("%s failed", self._label(context))
             problem = Refusal(500, "The app failed on this request. Its log has the cause.").problem
-        log.info("%s answered %d", self._label(call), problem.status)
+        log.info("%s answered %d", self._label(context), problem.status)
         body = Rendered(problem.model_dump_json(exclude_defaults=True).encode(), PROBLEM_JSON, "json")
         return _response(problem.status, body, _HEADERS_BY_STATUS.get(problem.status, {}))
 
-    def _label(self, call: Call) -> str:
-        return f"{self.method} /{self.path} {dict(call.request.route_params)!r:.200}"
+    def _label(self, context: Context) -> str:
+        return f"{self.method} /{self.path} {dict(context.request.route_params)!r:.200}"
 
-    def _authorise(self, call: Call) -> None:
-        if not self.roles or not call.caller.roles.isdisjoint(self.roles):
+    def _authorise(self, context: Context) -> None:
+        if not self.roles or not context.caller.roles.isdisjoint(self.roles):
             return
         if self.or_requester:
-            run = call.clients.records.run(self._path_arguments(call.request)["run_id"])
+            run = context.clients.records.run(self._path_arguments(context.request)["run_id"])
             # Not by address: two accounts can have the same one, which is reason to refuse but not to admit.
-            if run and identity_of(run.requested_by) == identity_of(call.caller.person):
+            if run and identity_of(run.requested_by) == identity_of(context.caller.person):
                 return
-        raise Refusal(403, f"{call.caller.person.name} needs the app role {' or '.join(self.roles)} for this.")
+        raise Refusal(403, f"{context.caller.person.name} needs the app role {' or '.join(self.roles)} for this.")
 
     def _arguments(self, request: func.HttpRequest) -> dict[str, Any]:
         arguments = self._path_arguments(request)
@@ -154,7 +155,7 @@ def route[H: Handler](
     errors: Mapping[int, str] | None = None,
     max_bytes: int = 64 * 1024,
 ) -> Callable[[H], H]:
-    """Registers `handler(call, ...)` as an HTTP function for callers who hold one of `roles`.
+    """Registers `handler(context, ...)` as an HTTP function for callers who hold one of `roles`.
 
     The handler's annotations say the rest. Each `{name}` in the path is a parameter; `query`, `headers` and `body` are
     models; it returns a model, a rendered document or nothing. Its docstring and `errors`, the refusals that are its
@@ -166,7 +167,7 @@ def route[H: Handler](
         ROUTES.append(declared)
 
         def function(req: func.HttpRequest, engine: df.SyncDurableFunctionsClient) -> func.HttpResponse:
-            return declared.answer(Call(req, engine, current()))
+            return declared.answer(Context(req, engine, current()))
 
         function.__name__ = handler.__name__
         trigger = blueprint.route(route=path, methods=[method], auth_level=func.AuthLevel.ANONYMOUS)

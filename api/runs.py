@@ -12,7 +12,7 @@ from api.admission import MASTER_FILE_BYTES, REFUSALS, admit, site_in
 from api.engine import launch
 from api.idempotency import run_for_key
 from api.problems import Refusal
-from api.routing import OPERATORS, READERS, Call, RunId, route
+from api.routing import OPERATORS, READERS, Context, RunId, route
 from shared.clients.records import new_run_id
 from shared.contract import IDEMPOTENCY_KEY, RunPage, SpecRequest, StartRequest
 from shared.model import Model
@@ -51,7 +51,7 @@ class FormatQuery(Model):
 
 
 @route("POST", "specs", READERS, errors={422: REFUSALS[422]}, max_bytes=MASTER_FILE_BYTES)
-def read_specs(call: Call, body: SpecRequest) -> SiteSpec:
+def read_specs(context: Context, body: SpecRequest) -> SiteSpec:
     """What a master file asks of each node. Nothing is stored or called."""
     return site_in(body.master_file)
 
@@ -64,35 +64,35 @@ def read_specs(call: Call, body: SpecRequest) -> SiteSpec:
     errors=REFUSALS | {409: "The Idempotency-Key has been used with another body."},
     max_bytes=MASTER_FILE_BYTES,
 )
-def start_run(call: Call, headers: StartHeaders, body: StartRequest) -> RunStatus:
+def start_run(context: Context, headers: StartHeaders, body: StartRequest) -> RunStatus:
     """Start a run.
 
     `Location` is its status, and `Retry-After` the seconds to leave between looks at it.
     """
-    site = admit(body.master_file, body.options, call.clients)
+    site = admit(body.master_file, body.options, context.clients)
     run = Run(
         run_id=new_run_id(),
         site=site.name,
         mode=body.mode,
         options=body.options,
-        requested_by=call.caller.person,
+        requested_by=context.caller.person,
         requested_at=datetime.now(UTC),
     )
     if headers.key:
-        run = run_for_key(headers.key, body, run, call.clients.store)
-    launch(run, site, call.clients, call.engine)
+        run = run_for_key(headers.key, body, run, context.clients.store)
+    launch(run, site, context.clients, context.engine)
     # A path alone, because behind a proxy the request's scheme and host are not the caller's.
-    call.reply_headers["Location"] = f"{urlsplit(call.request.url).path.rstrip('/')}/{run.run_id}"
-    return get_run(call, run.run_id)
+    context.reply_headers["Location"] = f"{urlsplit(context.request.url).path.rstrip('/')}/{run.run_id}"
+    return get_run(context, run.run_id)
 
 
 @route("GET", "runs", READERS)
-def list_runs(call: Call, query: RunQuery) -> RunPage:
+def list_runs(context: Context, query: RunQuery) -> RunPage:
     """Runs, newest first.
 
     With `site`, a page can be short or empty without being the last.
     """
-    records = call.clients.records
+    records = context.clients.records
 
     def wanted(runs: list[Run]) -> list[Run]:
         return [run for run in runs if query.includes(run.site)]
@@ -107,24 +107,24 @@ def list_runs(call: Call, query: RunQuery) -> RunPage:
 
 
 @route("GET", "runs/{run_id}", READERS)
-def get_run(call: Call, run_id: RunId) -> RunStatus:
+def get_run(context: Context, run_id: RunId) -> RunStatus:
     """A run's stage, each node's progress, the plan's digest and, at the end, the exit code."""
-    status = found(call.clients.records.status(run_id), run_id)
+    status = found(context.clients.records.status(run_id), run_id)
     if status.stage is not Stage.DONE:
-        call.reply_headers["Retry-After"] = str(ceil(call.clients.settings.poll_seconds))
+        context.reply_headers["Retry-After"] = str(ceil(context.clients.settings.poll_seconds))
     return status
 
 
 @route("GET", "runs/{run_id}/plan", READERS, errors={409: "The run has no plan yet, or ended without one."})
-def get_plan(call: Call, run_id: RunId, query: FormatQuery) -> Rendered:
+def get_plan(context: Context, run_id: RunId, query: FormatQuery) -> Rendered:
     """What the run found, and would change."""
-    return _rendered(call, run_id, query, "plan")
+    return _rendered(context, run_id, query, "plan")
 
 
 @route("GET", "runs/{run_id}/report", READERS, errors={409: "The run has not ended yet."})
-def get_report(call: Call, run_id: RunId, query: FormatQuery) -> Rendered:
+def get_report(context: Context, run_id: RunId, query: FormatQuery) -> Rendered:
     """How the run ended."""
-    return _rendered(call, run_id, query, "report")
+    return _rendered(context, run_id, query, "report")
 
 
 def found[R: Run](run: R | None, run_id: str) -> R:
@@ -133,12 +133,12 @@ def found[R: Run](run: R | None, run_id: str) -> R:
     return run
 
 
-def _rendered(call: Call, run_id: str, query: FormatQuery, kind: Kind) -> Rendered:
-    run = found(call.clients.records.run(run_id), run_id)
-    report = call.clients.records.report(run, kind)
+def _rendered(context: Context, run_id: str, query: FormatQuery, kind: Kind) -> Rendered:
+    run = found(context.clients.records.run(run_id), run_id)
+    report = context.clients.records.report(run, kind)
     if report is None:
         why = f"ended without a {kind}" if run.stage is Stage.DONE else f"has no {kind} yet: its stage is {run.stage}"
         raise Refusal(409, f"Run {run.run_id} {why}.")
-    accepted = parse_accept_header(call.request.headers.get("Accept"), MIMEAccept)
+    accepted = parse_accept_header(context.request.headers.get("Accept"), MIMEAccept)
     is_browser = accepted.best_match(("application/json", "text/html")) == "text/html"
     return render(report, query.format or (Format.HTML if is_browser else Format.JSON))

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from api.admission import MASTER_FILE_BYTES, REFUSALS, admit
 from api.problems import Refusal
-from api.routing import OPERATORS, READERS, Call, SiteName, route
+from api.routing import OPERATORS, READERS, Context, SiteName, route
 from api.runs import SiteQuery
 from shared.clients.schedules import Schedules
 from shared.contract import ScheduleList, ScheduleRequest
@@ -20,18 +20,18 @@ _ONLY_FOR_APPLY = {"no_restart", "expected_digest", "sbe_first", "batch_size", "
     errors=REFUSALS | {409: f"The site has {MAX_SCHEDULES_PER_SITE} schedules."},
     max_bytes=MASTER_FILE_BYTES,
 )
-def set_schedule(call: Call, body: ScheduleRequest) -> Schedule:
+def set_schedule(context: Context, body: ScheduleRequest) -> Schedule:
     """Create a drift schedule for the file's site, or replace the one of that name."""
     if idle := sorted(_ONLY_FOR_APPLY & body.options.model_dump(exclude_defaults=True).keys()):
         raise Refusal(422, f"A schedule only verifies, so these options have no place in it: {', '.join(idle)}.")
-    site = admit(body.master_file, body.options, call.clients)
+    site = admit(body.master_file, body.options, context.clients)
     schedule = Schedule(
         site=site.name,
         name=body.name,
         cron=body.cron,
         time_zone=body.time_zone,
         options=body.options,
-        created_by=call.caller.person,
+        created_by=context.caller.person,
         next_due=next_due(body.cron, body.time_zone, datetime.now(UTC)),
     )
 
@@ -41,19 +41,19 @@ def set_schedule(call: Call, body: ScheduleRequest) -> Schedule:
             raise Refusal(409, f"Site {site.name} already has {MAX_SCHEDULES_PER_SITE} schedules. Remove one first.")
         return after
 
-    return Schedules(call.clients.store).update(site.name, add).schedules[body.name]
+    return Schedules(context.clients.store).update(site.name, add).schedules[body.name]
 
 
 @route("GET", "schedules", READERS)
-def list_schedules(call: Call, query: SiteQuery) -> ScheduleList:
+def list_schedules(context: Context, query: SiteQuery) -> ScheduleList:
     """The drift schedules, by site and name, each with what it last found."""
-    sites = (site for site in Schedules(call.clients.store).sites() if query.includes(site.site))
+    sites = (site for site in Schedules(context.clients.store).sites() if query.includes(site.site))
     schedules = (schedule for site in sites for schedule in site.schedules.values())
     return ScheduleList(schedules=tuple(sorted(schedules, key=lambda schedule: (schedule.site, schedule.name))))
 
 
 @route("DELETE", "schedules/{site}/{name}", OPERATORS, status=204)
-def remove_schedule(call: Call, site: SiteName, name: ScheduleName) -> None:
+def remove_schedule(context: Context, site: SiteName, name: ScheduleName) -> None:
     """Remove a drift schedule. A check that it has started goes on."""
 
     def remove(before: SiteSchedules) -> SiteSchedules:
@@ -61,4 +61,4 @@ def remove_schedule(call: Call, site: SiteName, name: ScheduleName) -> None:
             raise Refusal(404, f"Site {site} has no schedule named {name}.")
         return before.without(name)
 
-    Schedules(call.clients.store).update(site, remove)
+    Schedules(context.clients.store).update(site, remove)

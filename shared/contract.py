@@ -51,6 +51,10 @@ class ApprovalRequest(RequestBody):
     )
 
 
+class CancelRequest(RequestBody):
+    """Empty."""
+
+
 class ScheduleRequest(RequestBody):
     name: ScheduleName = Field(description="Unique within the site. A schedule of that name is replaced.")
     master_file: MasterFile
