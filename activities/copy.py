@@ -1,16 +1,14 @@
 """One stretch of copying a package to a node over WinRM."""
 
 import time
-from contextlib import suppress
 from functools import partial
 
 from shared.activity import Copy, CopyProgress, CopyState
 from shared.clients import Clients
 from shared.run.options import TransportName
 from shared.run.record import NodeProgress
-from shared.steps.ports import management_adapter
 from shared.steps.sbe import missing_files
-from shared.steps.step import Node, UnreadableFact
+from shared.steps.step import Node
 
 STRETCH_SECONDS = 5 * 60
 
@@ -28,7 +26,7 @@ def copy_package(clients: Clients, copy: Copy) -> CopyProgress:
     if interruption := _interruption(clients, copy, node):
         return interruption
 
-    files, link, copied = missing_files(node), clients.winrm_link(node, _addresses(node)), None
+    files, link, copied = missing_files(node), clients.winrm_link(node), None
     total = sum(file.size for file in files)
     try:
         for pieces, copied in enumerate(copy_files(link, files, partial(clients.packages.open_file, node.package))):
@@ -55,14 +53,6 @@ def _interruption(clients: Clients, copy: Copy, node: Node) -> CopyProgress | No
             state=CopyState.SHUT_OUT, problem="The copy stopped, because another run has taken the node"
         )
     return None
-
-
-def _addresses(node: Node) -> list[str]:
-    """The management port's own, which the file does not have for a port on DHCP."""
-    with suppress(UnreadableFact):
-        if adapter := management_adapter(node):
-            return [address.partition("/")[0] for address in adapter.addresses]
-    return []
 
 
 def _show(clients: Clients, copy: Copy, node: Node, waiting_for: str) -> None:

@@ -1,6 +1,6 @@
 """The only I/O in the app, and the one place where its clients are built."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, cached_property
@@ -96,6 +96,7 @@ class Clients:
             options=options,
             package=self.packages.get(options.sbe_sha256) if options.sbe_sha256 else None,
             package_is_downloadable=self.settings.blob_endpoint is not None,
+            allows_winrm_at=self.settings.allows_winrm_at,
         )
 
     def transport(self, name: TransportName) -> Transport:
@@ -105,10 +106,10 @@ class Clients:
 
         return WinRmTransport(self.settings, self.winrm_link)
 
-    def winrm_link(self, target: Target, seen_at: Sequence[str] = ()) -> "Link":
+    def winrm_link(self, target: Target) -> "Link":
         from shared.clients.winrm_link import Link
 
-        return Link(self.settings, self.vault, self.store, target, seen_at)
+        return Link(self.settings, self.vault, self.store, target)
 
 
 _in_force: ContextVar[Clients] = ContextVar("clients")

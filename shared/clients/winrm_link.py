@@ -22,6 +22,7 @@ from shared.scripts.assembly import assemble
 from shared.scripts.protocol import as_parameter
 from shared.settings import Settings
 from shared.spec.model import SecretReference
+from shared.steps.addresses import known_addresses
 from shared.steps.step import Target
 
 _ANSWER = re.compile(r"<answer>([A-Za-z0-9+/=]+)</answer>")
@@ -64,11 +65,9 @@ class _Sighting(Model):
 
 
 class Link:
-    def __init__(
-        self, settings: Settings, vault: Vault, store: Store, target: Target, seen_at: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, settings: Settings, vault: Vault, store: Store, target: Target) -> None:
         self._settings, self._vault, self._documents = settings, vault, Documents(store)
-        self._spec, self._options, self._seen_at = target.spec, target.options, seen_at
+        self._spec, self._options, self._known = target.spec, target.options, known_addresses(target)
         self._key = f"records/sightings/{hashlib.sha256(self._spec.arc.resource_id.lower().encode()).hexdigest()[:32]}"
 
     def ask(
@@ -140,9 +139,7 @@ class Link:
         return answer.value
 
     def _addresses(self) -> list[str]:
-        name = self._spec.name
-        given = (str(address) for node, address in self._options.node_addresses.items() if node.lower() == name.lower())
-        known = list(dict.fromkeys(filter(None, (*self._seen_at, *given, self._spec.management.address))))
+        name, known = self._spec.name, self._known
         if not known:
             raise Forbidden(f"WinRM has no address for {name}: give --node-address {name}=IP")
         if allowed := list(filter(self._settings.allows_winrm_at, known)):

@@ -9,6 +9,8 @@ from shared.model import Model
 from shared.plan.items import Action, Item, Operation
 from shared.sbe.package import PackageFile
 from shared.spec.model import Delivery
+from shared.steps.addresses import known_addresses
+from shared.steps.ports import PORTS
 from shared.steps.step import Fact, Node, Step, Target
 from shared.steps.way_out import proxy_argument
 
@@ -77,6 +79,10 @@ def _route(node: Node) -> tuple[Action, str]:
     if sbe.delivery is Delivery.WINRM_COPY:
         if node.spec.local_admin is None and not (node.options.winrm_username and node.options.winrm_password):
             return Action.BLOCKED, "winrm_copy has no account to connect with. Set identity.local_admin."
+        if (known := known_addresses(node)) and not any(map(node.allows_winrm_at, known)):
+            return Action.BLOCKED, (
+                f"winrm_copy may not connect to {', '.join(known)}. Add the range to RACKREADY_ALLOWED_WINRM_RANGES."
+            )
         return Action.CHANGE, "It will be copied to C:\\SBE over WinRM."
     if sbe.node_pull_url or node.package_is_downloadable:
         return Action.CHANGE, "The node will download it to C:\\SBE."
@@ -104,4 +110,4 @@ def _url_of(file: PackageFile, node_pull_url: str) -> str:
     return f"{folder}/{quote(file.name)}"
 
 
-STEP = Step(name=NAME, facts=(SBE_FOLDER,), compare=compare)
+STEP = Step(name=NAME, facts=(SBE_FOLDER, PORTS), compare=compare)

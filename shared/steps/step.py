@@ -23,6 +23,7 @@ class Target:
     package: Package | None = None
     package_is_downloadable: bool = False
     """Packages are in a storage account, so that a node can be given a link to one."""
+    allows_winrm_at: Callable[[str], bool] = lambda _: True
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,6 @@ class Fact[T: Model]:
     arguments: Callable[[Target], dict[str, JsonValue]] = lambda _: {}
     steady: bool = True
     """It stays the same until someone changes the node, so a changing script first checks that it has."""
-
-    @property
-    def reader(self) -> str:
-        return f"Read-{self.name}Fact"
 
 
 class UnreadableFact(Exception):

@@ -42,6 +42,24 @@ def test_a_copy_without_the_local_administrator_needs_a_whole_account(package, u
     assert {item.action for item in STEP.compare(node)} == {action}
 
 
+@pytest.mark.parametrize(
+    ("allowed", "action"),
+    [
+        ("192.0.2.11", Action.CHANGE),  # The file's.
+        ("198.51.100.7", Action.CHANGE),  # The port's own.
+        ("198.51.100.8", Action.CHANGE),  # Given to the run.
+        ("203.0.113.1", Action.BLOCKED),
+    ],
+)
+def test_a_copy_needs_one_of_the_nodes_addresses_to_be_allowed(package, allowed, action):
+    target = target_for(package, Delivery.WINRM_COPY)
+    target = replace(target, options=RunOptions(node_addresses={"N01": "198.51.100.8"}), allows_winrm_at=allowed.__eq__)
+    port = {"mac": target.spec.management.mac, "name": "Port0", "addresses": ["198.51.100.7/24"]}
+    items = list(STEP.compare(node_from(target, SbeFolder=folder_fact(), Ports={"physical": [port]})))
+    assert {item.action for item in items} == {action}
+    assert ("RACKREADY_ALLOWED_WINRM_RANGES" in items[0].reason) == (action is Action.BLOCKED)
+
+
 @pytest.mark.parametrize(("delivery", "action"), [(Delivery.SKIP, Action.INFO), (Delivery.NODE_PULL, Action.BLOCKED)])
 def test_no_package(delivery, action):
     assert [item.action for item in STEP.compare(node_from(target_for(None, delivery)))] == [action]

@@ -17,7 +17,7 @@ def functions_in(request):
 def test_a_read_carries_no_operation():
     sent = functions_in(read_request("n", Target(spec=node_spec()), STEPS, 100))
 
-    assert {fact.reader for step in STEPS for fact in step.facts} <= sent
+    assert {f"Read-{fact.name}Fact" for step in STEPS for fact in step.facts} <= sent
     assert not sent & {"Invoke-Tasks", "Set-LocalAdmin", "Set-NodeName", "Start-NodeRestart"}
 
 

@@ -76,7 +76,8 @@ def test_a_denied_copy_is_tried_once_and_stops_nothing_else():
 def test_a_copy_under_arc_keeps_to_the_allowed_ranges():
     settings = {"allowed_winrm_ranges": ["198.51.100.0/24"]}
     with rig(COPIED, package=True, n01={"machine": OPEN_TO_WINRM | at(STATIC)}, settings=settings) as lab:
-        assert "RACKREADY_ALLOWED_WINRM_RANGES" in lab.apply(steps=["Sbe", "Time"]).model_dump_json()
+        planned = node_of(lab.apply(steps=["Sbe", "Time"])).planned
+        assert {item.action.value for item in planned if item.step == "Sbe"} == {"Blocked"}
         assert (lab.sandbox.winrm.addresses, lab.document()["time"]["type"]) == ([], "NTP")
 
 

@@ -1,0 +1,22 @@
+"""Where WinRM may find a node."""
+
+from contextlib import suppress
+
+from shared.steps.ports import management_adapter
+from shared.steps.step import Node, Target, UnreadableFact
+
+
+def known_addresses(target: Target) -> list[str]:
+    """The likeliest first: as read from the node, as given to the run, as in the file."""
+    name = target.spec.name.lower()
+    seen = _seen_addresses(target) if isinstance(target, Node) else []
+    given = (str(address) for node, address in target.options.node_addresses.items() if node.lower() == name)
+    return list(dict.fromkeys(filter(None, (*seen, *given, target.spec.management.address))))
+
+
+def _seen_addresses(node: Node) -> list[str]:
+    """The management port's own, which the file does not have for a port on DHCP."""
+    with suppress(UnreadableFact):
+        if adapter := management_adapter(node):
+            return [address.partition("/")[0] for address in adapter.addresses]
+    return []
