@@ -7,7 +7,7 @@ from shared.activity import Call, CallProgress, CallRef, CallState, Nothing, Rec
 from shared.clients import Clients
 from shared.clients.transport import Command, Done, Pending, Refused, Unknown
 from shared.plan.requests import change_request, read_request
-from shared.report.model import Activity
+from shared.report.model import Work
 from shared.run.loop import CallOutcome
 from shared.run.pace import least_poll_seconds
 from shared.run.reading import Reading
@@ -111,7 +111,7 @@ def _request(clients: Clients, target: Target, call: Call, page_size: int) -> Re
         start_by=basis.uptime_at(start_by),
         disrupt_by=basis.uptime_at(call.disrupt_by) if call.disrupt_by else None,
         tasks=tasks_of(call.activity, basis.items),
-        read_again=call.activity is not Activity.RESTART,
+        read_again=call.activity is not Work.RESTART,
     )
     return change_request(call.nonce, target, steps_for(target), page_size, basis.reply, change)
 

@@ -4,7 +4,7 @@ from shared.activity import Call
 from shared.clients import Clients
 from shared.clients.vault import SecretUnavailable, VaultOutage, VaultOutOfReach
 from shared.plan.password import weakness
-from shared.report.model import Activity
+from shared.report.model import Work
 from shared.scripts.protocol import Secrets
 from shared.spec.model import Delivery, SecretReference
 from shared.steps import local_admin
@@ -20,7 +20,7 @@ def secrets_for(clients: Clients, target: Target, call: Call) -> tuple[Secrets, 
 
     links = {}
     pulls_from_us = target.spec.sbe.delivery is Delivery.NODE_PULL and not target.spec.sbe.node_pull_url
-    if call.activity is Activity.DELIVER and target.package and pulls_from_us:
+    if call.activity is Work.DELIVER and target.package and pulls_from_us:
         links = clients.packages.download_links(target.package)
     return Secrets(password=password, package_urls=links), problem
 

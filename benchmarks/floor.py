@@ -9,7 +9,7 @@ from sandbox.packages import DRIVER_VERSION
 from shared.clients import Clients
 from shared.clients.transport import Command, Done, Pending
 from shared.plan.requests import change_request, read_request
-from shared.report.model import Activity
+from shared.report.model import Work
 from shared.run.options import RunOptions
 from shared.run.reading import Reading
 from shared.run.verdict import compared, tasks_of
@@ -33,10 +33,10 @@ _SETTINGS = {
     for name in ("poll_seconds", "script_timeout_seconds", "call_deadline_seconds")
 }
 
-_READ, _APPLY, _REBOOT = Activity.READ, Activity.APPLY, Activity.RESTART
+_READ, _APPLY, _REBOOT = Work.READ, Work.APPLY, Work.RESTART
 _RUNBOOK = (
     *(_READ,),  # The plan.
-    *(_READ, _APPLY, _REBOOT, _READ, Activity.DELIVER),  # The first pass, with the read that sees the new boot.
+    *(_READ, _APPLY, _REBOOT, _READ, Work.DELIVER),  # The first pass, with the read that sees the new boot.
     *(_READ, _APPLY, _REBOOT, _READ),  # The second.
     *(_READ, _READ),  # The loop finds nothing left, and Verify.
 )
@@ -80,9 +80,9 @@ def _baseline(lab: Rig, nodes: tuple[NodeSpec, ...]) -> float:
     def follow_runbook(spec: NodeSpec) -> None:
         target = Target(spec=spec, options=RunOptions(), package=package, package_is_downloadable=True)
         reading = None
-        for activity in _RUNBOOK:
-            reading = _call(clients, target, secrets, activity, reading)
-            if activity is _REBOOT:
+        for work in _RUNBOOK:
+            reading = _call(clients, target, secrets, work, reading)
+            if work is _REBOOT:
                 time.sleep(_RESTART)
         if lab.document(spec.name)["ports"]["stor1"]["driver"]["version"] != DRIVER_VERSION:
             raise RuntimeError(f"the baseline did not finish {spec.name}")
@@ -93,12 +93,12 @@ def _baseline(lab: Rig, nodes: tuple[NodeSpec, ...]) -> float:
     return time.monotonic() - started
 
 
-def _call(clients: Clients, target: Target, secrets: Secrets, activity: Activity, last: Reading | None) -> Reading:
+def _call(clients: Clients, target: Target, secrets: Secrets, work: Work, last: Reading | None) -> Reading:
     arc, steps, nonce = clients.arc, steps_for(target), new_nonce(datetime.now(UTC), str(uuid.uuid4()))
-    if activity is _READ or last is None:
+    if work is _READ or last is None:
         request = read_request(nonce, target, steps, arc.page_size)
     else:
-        change = Change(boot=last.reply.boot, start_by=last.reply.uptime + 3600, tasks=tasks_of(activity, last.items))
+        change = Change(boot=last.reply.boot, start_by=last.reply.uptime + 3600, tasks=tasks_of(work, last.items))
         request = change_request(nonce, target, steps, arc.page_size, last.reply, change)
     command = Command(nonce, script_for(request), as_parameter(request), as_parameter(secrets))
     while not isinstance(arc.start(target, command), Pending):

@@ -16,7 +16,7 @@ from shared.activity import (
     Received,
     Visit,
 )
-from shared.report.model import Activity, Span
+from shared.report.model import Span, Work
 from shared.run.loop import CallOutcome, pass_number
 from shared.run.pace import poll_delays, probe_poll_delays
 from shared.run.record import Stage
@@ -26,12 +26,12 @@ from shared.scripts.protocol import PageQuery
 
 _PAGE_ATTEMPTS = 2
 _AWAITED = {
-    Activity.READ: "the node's facts",
-    Activity.APPLY: "the changes",
-    Activity.DELIVER: "the package's delivery",
-    Activity.RESTART: "the restart to be accepted",
-    Activity.DRAIN: "the drain",
-    Activity.RESUME: "the node to resume",
+    Work.READ: "the node's facts",
+    Work.APPLY: "the changes",
+    Work.DELIVER: "the package's delivery",
+    Work.RESTART: "the restart to be accepted",
+    Work.DRAIN: "the drain",
+    Work.RESUME: "the node to resume",
 }
 
 
@@ -41,27 +41,27 @@ class Caller:
         self._timing = durable.run.timing
 
     def read(self, standing: Standing) -> Steps[CallOutcome]:
-        return self._exchange(self._new_call(Activity.READ, standing), standing)
+        return self._exchange(self._new_call(Work.READ, standing), standing)
 
     def probe(self, standing: Standing, awaited: str, since: datetime, deadline: datetime) -> Steps[CallOutcome]:
-        call = self._new_call(Activity.READ, standing, waiting_for=awaited, waiting_since=since)
+        call = self._new_call(Work.READ, standing, waiting_for=awaited, waiting_since=since)
         return self._exchange(call, standing, deadline)
 
-    def change(self, work: Activity, standing: Standing, disrupt_by: datetime | None) -> Steps[CallOutcome]:
+    def change(self, work: Work, standing: Standing, disrupt_by: datetime | None) -> Steps[CallOutcome]:
         basis = standing.verdict.reading if standing.verdict else None
         return self._exchange(self._new_call(work, standing, basis=basis, disrupt_by=disrupt_by), standing)
 
-    def _new_call(self, activity: Activity, standing: Standing, **details: Any) -> Call:
+    def _new_call(self, work: Work, standing: Standing, **details: Any) -> Call:
         now = self._durable.now
         return Call(
             **dict(self._visit),
             nonce=new_nonce(now, self._durable.context.new_uuid()),
-            activity=activity,
+            activity=work,
             issued_at=now,
-            pass_number=pass_number(standing, activity),
+            pass_number=pass_number(standing, work),
             out_of_service=standing.is_out_of_service,
             had_password=standing.verdict is not None and not standing.verdict.lacks_password,
-            **{"waiting_for": _AWAITED[activity], "waiting_since": now, **details},
+            **{"waiting_for": _AWAITED[work], "waiting_since": now, **details},
         )
 
     def _exchange(self, call: Call, standing: Standing, deadline: datetime | None = None) -> Steps[CallOutcome]:
@@ -91,11 +91,11 @@ class Caller:
     def _fetch_page(self, page: PageQuery, standing: Standing) -> Steps[tuple[str, CallProgress]]:
         started = self._durable.now
         for _ in range(_PAGE_ATTEMPTS):
-            call = self._new_call(Activity.READ, standing, page=page, waiting_for=f"page {page.number} of the reply")
+            call = self._new_call(Work.READ, standing, page=page, waiting_for=f"page {page.number} of the reply")
             progress = yield from self._see_through(call)
             if progress.state in (CallState.DONE, CallState.REFUSED) or progress.lasting:
                 break
-        self._timeline.append(Span(activity=Activity.READ, started=started, ended=self._durable.now))
+        self._timeline.append(Span(activity=Work.READ, started=started, ended=self._durable.now))
         return call.nonce, progress
 
     def _see_through(self, call: Call, deadline: datetime | None = None) -> Steps[CallProgress]:
@@ -109,7 +109,7 @@ class Caller:
 
         progress, reference = start, CallRef(**dict(self._visit), nonce=call.nonce)
         # A change is always waited for: discarding its command would kill the script halfway.
-        may_abandon = call.activity is Activity.READ and not call.out_of_service
+        may_abandon = call.activity is Work.READ and not call.out_of_service
         while progress.state in (CallState.PENDING, CallState.UNKNOWN):
             if progress.cancelled and may_abandon:
                 progress = CallProgress(state=CallState.REFUSED, problem="cancelled", cancelled=True)

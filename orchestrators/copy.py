@@ -5,7 +5,7 @@ from durabletask.task import TaskFailedError
 from orchestrators.durable import Durable, Steps, explain
 from orchestrators.visit import VisitedNode
 from shared.activity import COPY_PACKAGE, Copy, CopyProgress, CopyState
-from shared.report.model import Activity
+from shared.report.model import Work
 from shared.run.loop import CallOutcome, pass_number
 from shared.run.pace import poll_delays
 from shared.scripts.protocol import Status
@@ -14,17 +14,17 @@ _FIRST_CONTACT_ATTEMPTS = 3
 
 
 def copy_and_deliver(node: VisitedNode, basis: str) -> Steps[None]:
-    started, pass_now = node.durable.now, pass_number(node.standing, Activity.DELIVER)
+    started, pass_now = node.durable.now, pass_number(node.standing, Work.DELIVER)
     end = yield from _copy(node.durable, Copy(**dict(node.visit), basis=basis, since=started, pass_number=pass_now))
-    node.note(Activity.DELIVER, started, end.problem)
+    node.note(Work.DELIVER, started, end.problem)
     if end.state is CopyState.DONE:
-        yield from node.change(Activity.DELIVER)
+        yield from node.change(Work.DELIVER)
         return
     shut_out, cancelled = end.state is CopyState.SHUT_OUT, end.state is CopyState.CANCELLED
     failure = CallOutcome(
         status=Status.FAILED, problem=end.problem, refused=shut_out, lasting=shut_out, cancelled=cancelled
     )
-    node.take_in(Activity.DELIVER, failure)
+    node.take_in(Work.DELIVER, failure)
     if end.state is CopyState.DENIED:
         node.standing = node.standing.but(deliveries_left=0, delivery_error=end.problem)
 

@@ -7,7 +7,7 @@ from orchestrators.durable import Durable, Payload, Steps, explain
 from orchestrators.visit import VisitedNode
 from orchestrators.waits import await_boot, await_repair, await_window, current_opening
 from shared.activity import ARRIVE, DEPART, Departure, StageInput, Tally, Visit
-from shared.report.model import Activity
+from shared.report.model import Work
 from shared.run.loop import Wait, has_failed, next_move
 from shared.run.record import Stage
 from shared.run.standing import StageResult
@@ -41,11 +41,11 @@ def _converge(node: VisitedNode) -> Steps[None]:
         opening = yield from current_opening(node, opening)
         window_is_open = opening is None or node.durable.now >= opening.opens
         match next_move(node.standing, node.durable.run.policy, window_is_open):
-            case Activity.READ:
+            case Work.READ:
                 yield from node.read()
-            case Activity.DELIVER if (verdict := node.standing.verdict) and verdict.delivery_is_copied:
+            case Work.DELIVER if (verdict := node.standing.verdict) and verdict.delivery_is_copied:
                 yield from copy_and_deliver(node, verdict.reading)
-            case Activity() as work:
+            case Work() as work:
                 yield from node.change(work, disrupt_by=opening.closes if opening else None)
             case Wait.BOOT:
                 yield from await_boot(node)

@@ -5,7 +5,7 @@ from datetime import datetime
 from orchestrators.call import Caller
 from orchestrators.durable import Durable, Steps
 from shared.activity import Visit
-from shared.report.model import Activity, Span
+from shared.report.model import Span, Work
 from shared.run import loop
 from shared.run.loop import CallOutcome
 from shared.run.standing import Standing
@@ -44,14 +44,14 @@ class VisitedNode:
         self.standing = loop.after_read(self.standing, outcome).but(out_of_reach=outcome.verdict is None)
         return outcome
 
-    def change(self, work: Activity, disrupt_by: datetime | None = None) -> Steps[None]:
+    def change(self, work: Work, disrupt_by: datetime | None = None) -> Steps[None]:
         self.take_in(work, (yield from self._caller.change(work, self.standing, disrupt_by)))
 
-    def take_in(self, work: Activity, outcome: CallOutcome) -> None:
+    def take_in(self, work: Work, outcome: CallOutcome) -> None:
         self.standing = loop.after_change(self.standing, self.durable.run.policy, work, outcome)
 
     def fail(self, error: str) -> None:
         self.standing = self.standing.failing(error)
 
-    def note(self, activity: Activity, started: datetime, problem: str | None = None) -> None:
-        self.timeline.append(Span(activity=activity, started=started, ended=self.durable.now, problem=problem))
+    def note(self, work: Work, started: datetime, problem: str | None = None) -> None:
+        self.timeline.append(Span(activity=work, started=started, ended=self.durable.now, problem=problem))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from orchestrators.durable import Steps
 from orchestrators.visit import VisitedNode
 from shared.activity import CANCEL_EVENT, FIND_WINDOW, NOTE_HOLD, Hold, Moment, Opening
-from shared.report.model import Activity
+from shared.report.model import Work
 from shared.run.pace import probe_delays
 
 
@@ -19,7 +19,7 @@ def await_boot(node: VisitedNode) -> Steps[None]:
         seen = "has not answered since" if node.standing.out_of_reach else "is still in the same boot"
         problem = f"The node was told to restart over {_in_words(timeout)} ago, and {seen}. Look at its console"
         node.fail(problem)
-    node.note(Activity.BOOT, started, problem)
+    node.note(Work.BOOT, started, problem)
 
 
 def await_repair(node: VisitedNode) -> Steps[None]:
@@ -55,7 +55,7 @@ def await_window(node: VisitedNode, opening: Opening) -> Steps[None]:
     cancelled = flag.cancelled or (yield from durable.wait_for(CANCEL_EVENT, until=opening.opens))
     # Anything can have happened meanwhile, so the node is confirmed again.
     node.standing = node.standing.but(needs_read=True, cancelled=cancelled)
-    node.note(Activity.HOLD, started)
+    node.note(Work.HOLD, started)
 
 
 def _probe_until(

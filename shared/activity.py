@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from shared.model import Model
-from shared.report.model import Activity
+from shared.report.model import Work
 from shared.run.loop import CallOutcome, Policy
 from shared.run.options import Mode, TransportName
 from shared.run.pace import Timing
@@ -140,7 +140,7 @@ class CallRef(Visit):
 
 
 class Call(CallRef):
-    activity: Activity
+    activity: Work
     issued_at: datetime
     waiting_for: str
     waiting_since: datetime

@@ -11,7 +11,7 @@ from shared.run.options import Mode, RunOptions
 from shared.run.record import Decision, Outcome, Person
 
 
-class Activity(StrEnum):
+class Work(StrEnum):
     """What a node was occupied with."""
 
     READ = "read"
@@ -27,7 +27,7 @@ class Activity(StrEnum):
 class Span(Model):
     """A stretch of a node's timeline: a call, or a wait for its boot or its maintenance window."""
 
-    activity: Activity
+    activity: Work
     started: datetime
     ended: datetime
     problem: str | None = None

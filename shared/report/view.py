@@ -6,7 +6,7 @@ from datetime import timedelta
 from enum import StrEnum
 
 from shared.plan.items import Action, Item
-from shared.report.model import Activity, NodeReport, Report, Span
+from shared.report.model import NodeReport, Report, Span, Work
 from shared.report.sections import Section, node_names, sections, step_order
 from shared.report.text import count, duration, moment
 from shared.report.verdict import (
@@ -24,7 +24,7 @@ from shared.run.record import Answer, Decision, Outcome, Person
 from shared.steps.findings import READINESS
 
 _MOST_ROWS_UNMERGED = 16
-_WAITS = (Activity.BOOT, Activity.HOLD)
+_WAITS = (Work.BOOT, Work.HOLD)
 _ANSWERS = {Answer.APPROVE: "Approved", Answer.REJECT: "Rejected", Answer.EXPIRE: "Expired", Answer.CANCEL: "Cancelled"}
 
 
@@ -52,7 +52,7 @@ class GridRow:
 
 @dataclass(frozen=True)
 class Bar:
-    activity: Activity
+    activity: Work
     left: float
     width: float
     """Both in percent of the time that the timelines cover."""

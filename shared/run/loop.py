@@ -3,13 +3,13 @@
 from enum import Enum, auto
 
 from shared.model import Model
-from shared.report.model import Activity
+from shared.report.model import Work
 from shared.run.standing import Standing, Verdict
 from shared.scripts.protocol import Status
 
 MAX_PASSES = 3
 MAX_SETBACKS = 5
-_PASS = (Activity.APPLY, Activity.RESTART, Activity.DELIVER)
+_PASS = (Work.APPLY, Work.RESTART, Work.DELIVER)
 
 
 class Wait(Enum):
@@ -18,7 +18,7 @@ class Wait(Enum):
     REPAIR = auto()
 
 
-type Move = Activity | Wait
+type Move = Work | Wait
 
 
 class Policy(Model):
@@ -46,32 +46,32 @@ def next_move(standing: Standing, policy: Policy, window_is_open: bool = True) -
     if standing.is_stopping:
         return None
     if standing.needs_read or verdict is None:
-        return Activity.READ
+        return Work.READ
     if standing.restart_accepted:
         return Wait.BOOT
 
     work = _next_work(standing, verdict, policy)
-    disrupts = work is Activity.RESTART or (work is Activity.APPLY and verdict.disruptive)
+    disrupts = work is Work.RESTART or (work is Work.APPLY and verdict.disruptive)
     must_wait = disrupts and not window_is_open
-    if verdict.drained and (work in (None, Activity.DELIVER) or must_wait):
-        return Activity.RESUME
+    if verdict.drained and (work in (None, Work.DELIVER) or must_wait):
+        return Work.RESUME
     if standing.was_drained and not verdict.drained and verdict.repairing:
         return Wait.REPAIR
     if must_wait:
         return Wait.WINDOW
     if disrupts and verdict.member and not (standing.has_drained and verdict.drained):
-        return Activity.DRAIN
+        return Work.DRAIN
     return work
 
 
-def _next_work(standing: Standing, verdict: Verdict, policy: Policy) -> Activity | None:
+def _next_work(standing: Standing, verdict: Verdict, policy: Policy) -> Work | None:
     needed = {
-        Activity.APPLY: verdict.changes,
-        Activity.RESTART: verdict.restart and not policy.no_restart,
-        Activity.DELIVER: verdict.delivery and standing.deliveries_left > 0,
+        Work.APPLY: verdict.changes,
+        Work.RESTART: verdict.restart and not policy.no_restart,
+        Work.DELIVER: verdict.delivery and standing.deliveries_left > 0,
     }
-    if needed[Activity.DELIVER] and _may_deliver_first(standing, policy):
-        return Activity.DELIVER
+    if needed[Work.DELIVER] and _may_deliver_first(standing, policy):
+        return Work.DELIVER
     next_pass = _PASS if standing.passes < MAX_PASSES else ()
     return next((work for work in (*_PASS[standing.place_in_pass :], *next_pass) if needed[work]), None)
 
@@ -81,7 +81,7 @@ def _may_deliver_first(standing: Standing, policy: Policy) -> bool:
     return policy.sbe_first and standing.passes == 0 and not waits
 
 
-def pass_number(standing: Standing, work: Activity) -> int:
+def pass_number(standing: Standing, work: Work) -> int:
     """The pass that this work belongs to."""
     if work not in _PASS:
         return standing.passes
@@ -99,7 +99,7 @@ def after_read(standing: Standing, outcome: CallOutcome) -> Standing:
             restarts=standing.restarts + 1,
             restart_sent=False,
             restart_accepted=False,
-            place_in_pass=_PASS.index(Activity.RESTART) + 1,
+            place_in_pass=_PASS.index(Work.RESTART) + 1,
         )
     if not verdict.delivery:
         standing = standing.but(delivery_error=None)
@@ -109,26 +109,26 @@ def after_read(standing: Standing, outcome: CallOutcome) -> Standing:
     return standing.but(verdict=verdict, needs_read=False, out_of_reach=False)
 
 
-def after_change(standing: Standing, policy: Policy, work: Activity, outcome: CallOutcome) -> Standing:
+def after_change(standing: Standing, policy: Policy, work: Work, outcome: CallOutcome) -> Standing:
     if outcome.refused:
         standing = standing if outcome.cancelled else standing.failing(outcome.problem)
     elif outcome.status in (Status.MOVED, Status.EXPIRED):
         standing = _set_back(standing, f"The node keeps turning the {work} down as out of date")
-    elif work is Activity.DELIVER:
+    elif work is Work.DELIVER:
         standing = _after_delivery(standing, policy, outcome)
     else:
         standing = _after_work(standing, work, outcome)
     return after_read(standing, outcome)
 
 
-def _after_work(standing: Standing, work: Activity, outcome: CallOutcome) -> Standing:
+def _after_work(standing: Standing, work: Work, outcome: CallOutcome) -> Standing:
     is_done = outcome.status is Status.DONE
-    if work in _PASS and not (outcome.status is Status.HELD and work is Activity.RESTART):
+    if work in _PASS and not (outcome.status is Status.HELD and work is Work.RESTART):
         standing = standing.but(passes=pass_number(standing, work), place_in_pass=_PASS.index(work) + is_done)
-    if work is Activity.RESTART and outcome.status not in (Status.HELD, Status.FAILED):
+    if work is Work.RESTART and outcome.status not in (Status.HELD, Status.FAILED):
         standing = standing.but(restart_sent=True, restart_accepted=is_done)
-    if work in (Activity.DRAIN, Activity.RESUME):
-        standing = standing.but(was_drained=True, has_drained=is_done and work is Activity.DRAIN)
+    if work in (Work.DRAIN, Work.RESUME):
+        standing = standing.but(was_drained=True, has_drained=is_done and work is Work.DRAIN)
     if outcome.status is Status.FAILED:
         return standing.failing(outcome.problem)
     if is_done or outcome.status is Status.HELD:
@@ -142,8 +142,8 @@ def _after_delivery(standing: Standing, policy: Policy, outcome: CallOutcome) ->
         return standing.but(passes=1)
     is_known = outcome.status in (Status.DONE, Status.FAILED)
     return standing.but(
-        passes=pass_number(standing, Activity.DELIVER),
-        place_in_pass=_PASS.index(Activity.DELIVER) + is_known,
+        passes=pass_number(standing, Work.DELIVER),
+        place_in_pass=_PASS.index(Work.DELIVER) + is_known,
         deliveries_left=0 if is_known else standing.deliveries_left - 1,
         delivery_error=outcome.problem,
     )

@@ -8,7 +8,7 @@ from shared.plan.guards import GUARD, IDENTITY
 from shared.plan.items import Action, Item
 from shared.plan.requests import tasks_for
 from shared.plan.restarts import ServiceRestart, SystemRestart
-from shared.report.model import Activity
+from shared.report.model import Work
 from shared.run.options import TransportName
 from shared.run.reading import Reading
 from shared.run.standing import Verdict
@@ -60,25 +60,25 @@ def judge(target: Target, nonce: str, reading: Reading, approved: Reading | None
     )
 
 
-def tasks_of(activity: Activity, items: Sequence[Item]) -> tuple[Task, ...]:
+def tasks_of(work: Work, items: Sequence[Item]) -> tuple[Task, ...]:
     changes, deliveries = _changes(items)
-    match activity:
-        case Activity.APPLY:
+    match work:
+        case Work.APPLY:
             check = [_STILL_DRAINED] if any(item.disruptive for item in changes) else []
             return (
                 *check,
                 *tasks_for(changes),
                 Task(function="Restart-RequestedServices", label="Restarting services"),
             )
-        case Activity.DELIVER:
+        case Work.DELIVER:
             return tasks_for(deliveries)
-        case Activity.RESTART:
+        case Work.RESTART:
             return (_STILL_DRAINED, Task(function="Start-NodeRestart", label="The restart", disruptive=True))
-        case Activity.DRAIN:
+        case Work.DRAIN:
             return (Task(**dict(cluster.DRAIN), label="The drain", disruptive=True),)
-        case Activity.RESUME:
+        case Work.RESUME:
             return (Task(**dict(cluster.RESUME), label="Resuming"),)
-    raise ValueError(f"{activity} changes nothing")
+    raise ValueError(f"{work} changes nothing")
 
 
 def _changes(items: Sequence[Item]) -> tuple[list[Item], list[Item]]:

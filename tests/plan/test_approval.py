@@ -7,7 +7,7 @@ from shared.plan.digest import plan_digest
 from shared.plan.items import Action, Item
 from shared.plan.password import weakness
 from shared.plan.restarts import SystemRestart
-from shared.report.model import Activity, NodeReport, Span
+from shared.report.model import NodeReport, Span, Work
 from shared.run.options import RunOptions
 from tests.support.sites import site_spec
 
@@ -48,7 +48,7 @@ def digest(*items, site=None, options=None, **node):
 def test_the_digest_ignores_what_decides_nothing():
     now = datetime.now(UTC)
     assert digest() == digest(item("Time", Action.OK), item("Drivers", Action.INFO))
-    assert digest() == digest(timeline=(Span(activity=Activity.READ, started=now, ended=now),))
+    assert digest() == digest(timeline=(Span(activity=Work.READ, started=now, ended=now),))
     assert digest() == digest(options=RunOptions(expected_digest="0", fail_on_changes=True))
 
 

@@ -2,15 +2,15 @@
 
 import pytest
 
-from shared.report.model import Activity
+from shared.report.model import Work
 from shared.run import loop
 from shared.run.loop import CallOutcome, Policy, Wait
 from shared.run.standing import Standing, Verdict
 from shared.run.waves import plan_waves
 from shared.scripts.protocol import Status
 
-READ, APPLY, RESTART, DELIVER = Activity.READ, Activity.APPLY, Activity.RESTART, Activity.DELIVER
-DRAIN, RESUME = Activity.DRAIN, Activity.RESUME
+READ, APPLY, RESTART, DELIVER = Work.READ, Work.APPLY, Work.RESTART, Work.DELIVER
+DRAIN, RESUME = Work.DRAIN, Work.RESUME
 LOST = CallOutcome(problem="no result came in time")
 
 

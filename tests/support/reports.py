@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from shared.plan.items import Action, Item
-from shared.report.model import Activity, NodeReport, Report, Span
+from shared.report.model import NodeReport, Report, Span, Work
 from shared.run.record import Decision, Person
 
 START = datetime(2026, 11, 7, 9, 0, tzinfo=UTC)
@@ -41,7 +41,7 @@ def timeline(*activities, start=START, minutes=4):
 
 def found(name, *items, **changes):
     """A node that was only read."""
-    fields = {"name": name, "planned": items, "items": items, "timeline": timeline(Activity.READ)}
+    fields = {"name": name, "planned": items, "items": items, "timeline": timeline(Work.READ)}
     ready = all(item.is_settled for item in items) and not changes.get("error") and not changes.get("restart_required")
     return NodeReport(**fields | {"ready": ready} | changes)
 
