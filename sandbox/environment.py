@@ -21,10 +21,12 @@ from sandbox.azure.tls import LOOPBACK
 from sandbox.azure.vault import KeyVault, made_up_password
 from sandbox.lab import CallFault, CmdletFault, Lab, LabError, LabNode, parse_lab, settings_from
 from sandbox.locks import try_lock
+from sandbox.pace import time_settings
 from sandbox.windows import machine as windows
 from sandbox.windows.shells import POOL
 from sandbox.winrm.gateway import Gateway
 from sandbox.winrm.node import Node
+from shared.settings import Settings
 from shared.spec.model import NodeSpec, SiteSpec
 
 _DEFAULT_LAB = Lab()
@@ -76,6 +78,7 @@ class Sandbox:
             self._storage.create_containers()
             self._cleanup.callback(self._storage.delete_containers)
             self._start_services()
+            self.settings = self._app_settings()
             for site in self._sites:
                 self.add_site(site)
         except BaseException:
@@ -163,17 +166,20 @@ class Sandbox:
         agent.replay()
 
     def _start_services(self) -> None:
-        certificate, timing = self._storage.azurite.certificate, self.lab.timing
+        certificate = self._storage.azurite.certificate
         self._journal = Journal(self.state / "arc.jsonl")
         self._cleanup.callback(self._journal.close)
-        throttle = Throttle(timing.arm_speedup)
+        throttle = Throttle(self.lab.timing.arm_speedup)
         self._arm = ResourceManager(certificate, self._denied, throttle, self._journal)
         self._vault = KeyVault(certificate, self.secrets, self._denied)
         self.winrm = Gateway(certificate)
         for service in (self._arm, self._vault, self.winrm):
             service.start()
             self._cleanup.callback(service.stop)
-        settings = {
+
+    def _app_settings(self) -> Settings:
+        certificate = self._storage.azurite.certificate
+        wiring = {
             "arm_endpoint": self._arm.url,
             "blob_endpoint": self._storage.url,
             "vault_url_template": self._vault.url + "/{vault}",
@@ -185,16 +191,8 @@ class Sandbox:
             "allowed_winrm_ranges": ("*",),
             "winrm_url_template": self.winrm.url_template,
             "winrm_ca_bundle": certificate.authority,
-            "poll_seconds": 0.15,
-            "winrm_poll_seconds": 0.15,
-            "restart_settle_seconds": max(timing.restart_seconds, 0.05),
-            "script_timeout_seconds": 120,
-            "call_deadline_seconds": 60 + 2 * (timing.call_seconds + timing.restart_seconds),
-            "restart_timeout_seconds": 60 + 4 * (timing.call_seconds + timing.restart_seconds),
-            "repair_timeout_seconds": 120,
-            "approval_timeout_seconds": 3600,
         }
-        self.settings = settings_from(settings | self.lab.settings)
+        return settings_from(wiring | time_settings(self.lab) | self.lab.settings)
 
 
 def _keep_proxies_off_loopback() -> None:
