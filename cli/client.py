@@ -9,13 +9,23 @@ from urllib.parse import quote, urlsplit
 from uuid import uuid4
 
 import requests
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, RootModel, ValidationError
 
 from cli.errors import BadInput, CommandError
 from cli.terminal.console import say
-from shared.contract import IDEMPOTENCY_KEY, REPEATED, ApprovalRequest, Problem, RunPage, StartRequest
+from shared.contract import (
+    IDEMPOTENCY_KEY,
+    REPEATED,
+    ApprovalRequest,
+    Problem,
+    RunPage,
+    ScheduleList,
+    ScheduleRequest,
+    StartRequest,
+)
 from shared.report.model import Report
 from shared.run.record import Run, RunStatus
+from shared.run.schedule import Schedule
 
 # Azure ends any request after 230 s.
 _TIMEOUTS = (10, 240)
@@ -47,16 +57,16 @@ class ApiClient:
 
     def start(self, order: StartRequest) -> RunStatus:
         try:
-            response = self.request("POST", "/runs", order, headers={IDEMPOTENCY_KEY: str(uuid4())})
+            response = self._request("POST", "/runs", order, headers={IDEMPOTENCY_KEY: str(uuid4())})
         except ApiError as error:
             raise BadInput(str(error)) from None
         return _parsed(RunStatus, response)
 
     def status(self, run_id: str) -> RunStatus:
-        return _parsed(RunStatus, self.request("GET", _run(run_id)))
+        return _parsed(RunStatus, self._request("GET", _run(run_id)))
 
     def report(self, run_id: str, kind: Literal["plan", "report"] = "report") -> Report:
-        return _parsed(Report, self.request("GET", f"{_run(run_id)}/{kind}", params={"format": "json"}))
+        return _parsed(Report, self._request("GET", f"{_run(run_id)}/{kind}", params={"format": "json"}))
 
     def decide(self, run_id: str, decision: Literal["approve", "reject"], digest: str, comment: str = "") -> None:
         try:
@@ -67,29 +77,37 @@ class ApiClient:
                 raise BadInput(f"--comment: {problem['msg']}") from None
             raise BadInput("--digest: give all 64 hex digits of the plan's digest.") from None
         try:
-            self.request("POST", f"{_run(run_id)}/approval", answer)
+            self._request("POST", f"{_run(run_id)}/approval", answer)
         except ApiError as error:
             # The answer arrived, but its reply was lost and it was sent again.
             if error.code != REPEATED:
                 raise
 
     def cancel(self, run_id: str) -> None:
-        self.request("POST", f"{_run(run_id)}/cancel", {})
+        self._request("POST", f"{_run(run_id)}/cancel", {})
 
     def runs(self, site: str | None, latest: bool, limit: int) -> Iterator[Run]:
         query: dict[str, Any] = {"site": site, "latest": str(latest).lower(), "limit": min(limit, _LARGEST_PAGE)}
         while True:
-            page = _parsed(RunPage, self.request("GET", "/runs", params=query))
+            page = _parsed(RunPage, self._request("GET", "/runs", params=query))
             yield from page.runs
             if not page.next_page:
                 return
             query["page"] = page.next_page
 
-    def post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
-        answer: dict[str, Any] = self.request("POST", path, body).json()
-        return answer
+    def set_schedule(self, order: ScheduleRequest) -> Schedule:
+        return _parsed(Schedule, self._request("POST", "/schedules", order))
 
-    def request(
+    def schedules(self, site: str | None) -> tuple[Schedule, ...]:
+        return _parsed(ScheduleList, self._request("GET", "/schedules", params={"site": site})).schedules
+
+    def remove_schedule(self, site: str, name: str) -> None:
+        self._request("DELETE", f"/schedules/{quote(site, safe='')}/{quote(name, safe='')}")
+
+    def post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
+        return _parsed(RootModel[dict[str, Any]], self._request("POST", path, body)).root
+
+    def _request(
         self,
         method: str,
         path: str,

@@ -32,7 +32,8 @@ def local_user() -> Person:
 
 
 def token_source(scope: str | None) -> Callable[[], str]:
-    if token := os.environ.get("RACKREADY_TOKEN", "").strip():
+    """A flag outranks RACKREADY_TOKEN, which outranks RACKREADY_SCOPE."""
+    if not scope and (token := os.environ.get("RACKREADY_TOKEN", "").strip()):
         if not re.fullmatch(r"[!-~]+", token):
             raise BadInput("RACKREADY_TOKEN must hold the token alone.")
         return lambda: token

@@ -15,7 +15,7 @@ from cli.terminal.console import say
 from cli.terminal.keyboard import is_attended
 from cli.watch import Watch
 from shared.contract import StartRequest
-from shared.run.options import Mode
+from shared.run.options import Mode, RunOptions
 from shared.run.record import RunStatus
 
 
@@ -37,10 +37,13 @@ def run_to_end(mode: Mode, orders: Sequence[Order], where: Where, output: Output
 
 
 def start_request(mode: Mode, order: Order, place: Place) -> StartRequest:
-    """With the package checked and stored, if there is one."""
+    return StartRequest(master_file=order.file.text, mode=mode, options=options_with_package(order, place))
+
+
+def options_with_package(order: Order, place: Place) -> RunOptions:
+    """Checks and stores the package, if there is one, and names it in the order's options."""
     sha256 = order.options.sbe_sha256 or provide_package(order.selection, order.file.path, order.sbe, place.packages)
-    options = order.options.model_copy(update={"sbe_sha256": sha256})
-    return StartRequest(master_file=order.file.text, mode=mode, options=options)
+    return order.options.model_copy(update={"sbe_sha256": sha256})
 
 
 def _start_all(place: Place, requests: list[StartRequest]) -> list[RunStatus]:

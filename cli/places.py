@@ -53,23 +53,23 @@ class Place:
 
 
 def connect(remote: Remote) -> ApiClient:
+    if remote.url is not None and not remote.url.strip():
+        raise BadInput("--url is empty.")
     url = remote.url or os.environ.get("RACKREADY_URL")
     if not url:
         raise BadInput("Say which app to ask, with --url or RACKREADY_URL. `rackready serve` starts one here.")
     return ApiClient(url, token_source(remote.scope))
 
 
-def is_deployed(where: Where) -> bool:
+def _is_deployed(where: Where) -> bool:
     """A flag outranks RACKREADY_URL."""
-    if where.url is not None and not where.url.strip():
-        raise BadInput("--url is empty.")
-    _require_one({"--url": where.url, **_choices(where)})
-    return bool(where.url or (os.environ.get("RACKREADY_URL") and not any(_choices(where).values())))
+    _require_one({"--url": where.url is not None, **_choices(where)})
+    return where.url is not None or (bool(os.environ.get("RACKREADY_URL")) and not any(_choices(where).values()))
 
 
 @contextmanager
 def open_place(where: Where, sites: Sequence[SiteSpec] = ()) -> Iterator[Place]:
-    if is_deployed(where):
+    if _is_deployed(where):
         yield Place(connect(where), None)
         return
     with open_host(where, sites) as host:

@@ -1,7 +1,6 @@
 """`schedule add`, `list` and `remove`."""
 
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from typer import Argument, Option, Typer
@@ -31,11 +30,10 @@ def add(
     """Verify the site, as its file is now, whenever the cron expression says. Options for changes are refused."""
     from pydantic import ValidationError
 
+    from cli.launch import options_with_package
     from cli.orders import orders_for
-    from cli.packages import RemotePackages, provide_package
-    from cli.places import connect
+    from cli.places import Place, connect
     from shared.contract import ScheduleRequest
-    from shared.run.schedule import Schedule
 
     (order,) = orders_for([file], flags)
     try:
@@ -45,9 +43,7 @@ def add(
         flag = str(problem["loc"][0]).replace("_", "-")
         raise BadInput(f"--{flag}: {problem['msg'].removeprefix('Value error, ')}") from None
     api = connect(remote)
-    package = order.options.sbe_sha256 or provide_package(order.file.spec, file, order.sbe, RemotePackages(api.post))
-    request = request.model_copy(update={"options": order.options.model_copy(update={"sbe_sha256": package})})
-    schedule = Schedule.model_validate_json(api.request("POST", "/schedules", request).content)
+    schedule = api.set_schedule(request.model_copy(update={"options": options_with_package(order, Place(api, None))}))
     if as_json:
         show_json(schedule)
     else:
@@ -61,10 +57,8 @@ def list_schedules(
 ) -> None:
     """Show the schedules, and what each last found."""
     from cli.places import connect
-    from shared.contract import ScheduleList
 
-    response = connect(remote).request("GET", "/schedules", params={"site": site})
-    schedules = ScheduleList.model_validate_json(response.content).schedules
+    schedules = connect(remote).schedules(site)
     if as_json:
         show_json(schedules)
     elif not schedules:
@@ -83,7 +77,7 @@ def remove(
     """Remove a schedule. A check that it has started goes on."""
     from cli.places import connect
 
-    connect(remote).request("DELETE", f"/schedules/{quote(site, safe='')}/{quote(name, safe='')}")
+    connect(remote).remove_schedule(site, name)
     show(f"Removed schedule {name} of {site}.")
 
 

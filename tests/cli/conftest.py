@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
+from cli import identity, places
 from cli.main import main
 from tests.support.sites import master_text
 
@@ -19,8 +20,8 @@ def _nothing_of_the_users(monkeypatch):
     for name in list(os.environ):
         if name.startswith("RACKREADY_") and name != "RACKREADY_TOOLS":
             monkeypatch.delenv(name)
-    for module in ("cli.identity", "cli.places"):
-        monkeypatch.setattr(f"{module}.user_credential", lambda: pytest.fail("asked for the user's credential"))
+    for module in (identity, places):
+        monkeypatch.setattr(module, "user_credential", lambda: pytest.fail("asked for the user's credential"))
 
 
 @pytest.fixture

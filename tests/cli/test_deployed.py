@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -13,6 +14,7 @@ from azure.core.exceptions import ClientAuthenticationError
 
 from cli.errors import CommandError
 from cli.identity import RefreshingToken
+from sandbox.packages import build_package
 from shared.run.record import RunStatus
 from tests.support import reports as r
 
@@ -145,6 +147,34 @@ def test_other_answers_become_messages(reply, code, message, app, rackready):
     result = rackready("status", "run-1")
     assert result.code == code
     assert message in result.err
+
+
+@pytest.mark.parametrize(
+    "command", ["schedule list", "schedule add lab.yml --name daily --cron '0 6 * * *'", "sbe upload package"]
+)
+def test_a_page_that_is_not_the_apps_becomes_a_message(command, app, rackready, master, monkeypatch, tmp_path):
+    monkeypatch.chdir(master().parent)
+    (tmp_path / "package").mkdir()
+    build_package(tmp_path / "package")
+    app.replies |= {request: [(200, "<html>")] for request in ("GET /schedules", "POST /schedules", "POST /packages")}
+    code, _, err = rackready(*shlex.split(command))
+    assert code == 1
+    assert "did not answer as rackready does" in err
+
+
+def test_an_empty_url_does_not_fall_back_on_the_environments(app, rackready):
+    assert rackready("cancel", "run-1", "--url=") == (2, "", "--url is empty.\n")
+    assert app.seen == []
+
+
+def test_the_scope_flag_outranks_a_token_that_is_left_in_the_environment(app, rackready, monkeypatch):
+    credential = SimpleNamespace(get_token=lambda scope: AccessToken(f"for-{scope}", int(time.time()) + 3600))
+    monkeypatch.setattr("cli.identity.user_credential", lambda: credential)
+    monkeypatch.setenv("RACKREADY_SCOPE", "api://other")
+    rackready("status", "run-1", "--scope", "api://app")
+    rackready("status", "run-1")
+    tokens = [headers["Authorization"] for headers, _ in sent(app, "GET /runs/run-1")]
+    assert tokens == ["Bearer for-api://app/.default", "Bearer token"]
 
 
 def test_a_piped_report_keeps_text_whole_and_inert(app, rackready):
