@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from cli.commands import demo, doctor, files, init, remote, runs, sbe, schedule, schema, serve
+from cli.commands import demo, doctor, files, history, init, remote, runs, sbe, schedule, schema, serve
 from cli.errors import CommandError
 from cli.interrupts import leave, on_signals
 from cli.terminal.console import say, show
@@ -25,8 +25,8 @@ _PANELS = {
         remote.approve,
         remote.reject,
         remote.cancel,
-        remote.runs,
-        remote.report,
+        history.runs,
+        history.report,
         serve.serve,
     ),
 }
