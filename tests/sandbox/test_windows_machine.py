@@ -91,7 +91,12 @@ def test_files_change_only_on_drive_c(start, tmp_path):
 
     assert (machine.drive / "SBE").is_dir()
     assert machine.calls[0]["changes"] == ["New-Item"]
-    assert "not on the simulated machine" in run(machine, f"New-Item '{tmp_path}/outside'").error
+    for script in (
+        f"New-Item '{tmp_path}/outside'",
+        f"Remove-Item '{machine.folder}/calls.jsonl'",  # Its path begins as the drive's does.
+        f"Invoke-WebRequest https://127.0.0.1/a -UseBasicParsing -OutFile '{tmp_path}/outside'",
+    ):
+        assert "not on the simulated machine" in run(machine, script).error
 
 
 def test_a_restart_follows_its_script_and_later_commands_wait_for_the_boot(start):

@@ -10,6 +10,7 @@ function global:Invoke-WebRequest {
         [int] $TimeoutSec
     )
     if (-not $UseBasicParsing) { throw 'The response content cannot be parsed because the Internet Explorer engine is not available.' }
+    Assert-OnDrive $OutFile
     $target = Convert-DrivePath $OutFile
     $site = $Machine.web_folders.Keys | Where-Object { $Uri.AbsoluteUri.StartsWith($_.TrimEnd('/') + '/') } | Select-Object -First 1
     Assert-Reachable $Uri $Proxy -InsideSite:([bool] $site)
@@ -31,7 +32,7 @@ function global:Invoke-WebRequest {
 
 function Assert-Reachable([uri] $Uri, [uri] $Proxy, [switch] $InsideSite) {
     $noAnswer = 'Unable to connect to the remote server'
-    $siteProxy = if ($Machine.site.proxy) { [uri] ($Machine.site.proxy -replace '^(?!\w+://)', 'http://') }
+    $siteProxy = Get-SiteProxy
     if (-not (Test-WayOut)) { throw $noAnswer }
     # The Blob service is on a loopback address here, but has a name on a real site.
     $firstHop = $Proxy ?? $Uri

@@ -14,11 +14,6 @@ function Get-HostAddress([string] $Name) {
     "198.18.$($hash[0]).$($hash[1])"
 }
 
-function Get-SiteProxy {
-    $url = $Machine.site.proxy
-    if ($url) { [uri] ($url.Contains('://') ? $url : "http://$url") }
-}
-
 function global:Clear-DnsClientCache {
     [CmdletBinding(SupportsShouldProcess)]
     param()

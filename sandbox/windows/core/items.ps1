@@ -7,7 +7,7 @@ function Save-ItemChange([string] $Path, [string] $Command) {
 # So that a script which forgets the drive cannot alter this computer's files.
 function Assert-OnDrive([string[]] $Paths) {
     foreach ($path in $Paths) {
-        if ($path -and -not (Convert-DrivePath $path).StartsWith($Lab.drive)) { throw "$path is not on the simulated machine." }
+        if ($path -and -not "$(Convert-DrivePath $path)/".StartsWith("$($Lab.drive)/")) { throw "$path is not on the simulated machine." }
     }
 }
 

@@ -17,6 +17,11 @@ function Test-NameResolution {
     $false
 }
 
+function Get-SiteProxy {
+    $url = $Machine.site.proxy
+    if ($url) { [uri] ($url.Contains('://') ? $url : "http://$url") }
+}
+
 function Test-InSubnet([string] $Address, [string] $AddressWithPrefix) {
     $own, $prefix = $AddressWithPrefix -split '/'
     $networks = foreach ($text in $Address, $own) {
