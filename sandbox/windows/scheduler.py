@@ -26,7 +26,6 @@ def next_task(document: Document) -> tuple[float, str] | None:
 
 
 def note_start(document: Document, task: Document) -> None:
-    task["requested"] = False
     task["considered_until"] = wall_time(document)
     for trigger in task["triggers"]:
         if trigger["at"] is None and _startup_wait(document, trigger) <= 0:
@@ -35,7 +34,6 @@ def note_start(document: Document, task: Document) -> None:
 
 def drop_missed_starts(document: Document) -> None:
     for task in document["tasks"].values():
-        task["requested"] = False
         if not task["start_when_available"]:
             task["considered_until"] = wall_time(document)
 
@@ -62,7 +60,7 @@ def _literal(word: str) -> str:
 
 
 def _waits(document: Document, task: Document) -> list[float]:
-    waits = [0.0] if task["requested"] else []
+    waits = []
     for trigger in task["triggers"]:
         if trigger["at"] is None:
             if trigger["boot"] != document["boots"]:

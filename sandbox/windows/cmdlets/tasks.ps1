@@ -1,7 +1,5 @@
 # Registering scheduled tasks. scheduler.py starts them.
 
-enum ScheduledTaskState { Unknown; Disabled; Queued; Ready; Running }
-
 function ConvertFrom-Duration([string] $Text) {
     $Text ? [Xml.XmlConvert]::ToTimeSpan($Text).TotalSeconds : 0
 }
@@ -14,11 +12,6 @@ function Find-TaskKey($Cmdlet, [string] $TaskPath, [string] $TaskName) {
     $keys = @($Machine.tasks.Keys).Where({ $Machine.tasks[$_].name -like $TaskName -and (-not $TaskPath -or $Machine.tasks[$_].path -like $TaskPath) })
     if ($keys -or $TaskName -match '[*?[]') { return $keys }
     Write-WindowsError $Cmdlet "No MSFT_ScheduledTask objects found with property 'TaskName' equal to '$TaskName'." ObjectNotFound 'CmdletizationQuery_NotFound_TaskName'
-}
-
-function Get-TaskObject([string] $Key) {
-    $task = $Machine.tasks[$Key]
-    New-CimObject @{ TaskName = $task.name; TaskPath = $task.path; State = [ScheduledTaskState] ($task.requested ? 'Running' : 'Ready') }
 }
 
 function global:New-ScheduledTaskAction {
@@ -86,27 +79,9 @@ function global:Register-ScheduledTask {
         )
         start_when_available = [bool] $Settings.StartWhenAvailable
         considered_until = ConvertTo-UnixTime (Get-WallDate)
-        requested = $false
     }
     Save-Change 'Register-ScheduledTask' -Bookkeeping:($key -match 'rackready')
-    Get-TaskObject $key
-}
-
-function global:Get-ScheduledTask {
-    [CmdletBinding()]
-    param([Parameter(Position = 0)] [string] $TaskName = '*', [string] $TaskPath)
-    foreach ($key in Find-TaskKey $PSCmdlet $TaskPath $TaskName) { Get-TaskObject $key }
-}
-
-function global:Start-ScheduledTask {
-    [CmdletBinding()]
-    param([Parameter(Mandatory, Position = 0, ValueFromPipelineByPropertyName)] [string] $TaskName, [Parameter(ValueFromPipelineByPropertyName)] [string] $TaskPath)
-    process {
-        foreach ($key in Find-TaskKey $PSCmdlet $TaskPath $TaskName) {
-            $Machine.tasks[$key].requested = $true
-            Save-Change 'Start-ScheduledTask' -Bookkeeping:($key -match 'rackready')
-        }
-    }
+    New-CimObject @{ TaskName = $TaskName; TaskPath = $Machine.tasks[$key].path; State = 'Ready' }
 }
 
 function global:Unregister-ScheduledTask {

@@ -75,22 +75,6 @@ function global:Restart-Service {
     if ($state = Find-ServiceState $PSCmdlet $Name) { Start-MachineService $PSCmdlet $Name $state }
 }
 
-function global:Stop-Service {
-    [CmdletBinding(SupportsShouldProcess)]
-    param([Parameter(Mandatory, Position = 0)] [string] $Name, [switch] $Force)
-    $state = Find-ServiceState $PSCmdlet $Name
-    if (-not $state.running) { return }
-    $state.running = $false
-    Save-Change 'Stop-Service'
-}
-
-Register-CimClass Win32_Service {
-    foreach ($name in $Services.Keys) {
-        if (-not ($state = Get-ServiceState $name)) { continue }
-        New-CimObject @{ Name = $name; State = $state.running ? 'Running' : 'Stopped'; StartMode = $state.start_type -replace 'matic' }
-    }
-}
-
 Register-BootHook {
     foreach ($name in $Services.Keys) {
         if (-not ($state = Get-ServiceState $name)) { continue }
