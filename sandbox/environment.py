@@ -148,7 +148,7 @@ class Sandbox:
                 self.state / name,
                 spec,
                 node.machine,
-                cmdlet_faults=[dict(fault) for fault in node.faults if isinstance(fault, CmdletFault)],
+                cmdlet_faults=[fault for fault in node.faults if isinstance(fault, CmdletFault)],
                 restart_seconds=self.lab.timing.restart_seconds,
                 blob_reachable=node.arc.blob_reachable,
                 blob_endpoint=self._storage.url,

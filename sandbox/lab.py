@@ -117,6 +117,7 @@ class CmdletFault(_Section):
     do: Literal["throw", "reboot"]
     times: NumberOrAll = 1
     rerun: bool = False
+    """After a reboot, the script starts again from the top."""
 
 
 def _kind_of_fault(fault: Any) -> str:

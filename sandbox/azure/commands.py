@@ -96,7 +96,7 @@ class Command:
     def view(self) -> dict[str, Any]:
         """The resource's properties as they stand."""
         properties: dict[str, Any] = self.body.properties.model_dump(by_alias=True) | {"protectedParameters": []}
-        result = self.shown_result()
+        result = self._shown_result()
         if self.gone is not None:
             provisioning = "Deleting"
         elif result:
@@ -111,19 +111,19 @@ class Command:
                 "executionMessage": result.message,
                 "output": _end_of(result.output),
                 "error": _end_of(result.error),
-                "startTime": timestamp(self.created),
-                "endTime": timestamp(self.ended or self.created),
+                "startTime": _timestamp(self.created),
+                "endTime": _timestamp(self.ended or self.created),
             }
         elif self.running and self.polls > self.unknown_polls and "lost_result" not in self.troubles:
             instance["executionState"] = "Running"
         return properties | {"provisioningState": provisioning, "instanceView": instance}
 
-    def shown_result(self) -> Result | None:
-        withheld = 0 < self.unknown_polls >= self.polls or time.time() < self.due
+    def _shown_result(self) -> Result | None:
+        withheld = (self.unknown_polls > 0 and self.polls <= self.unknown_polls) or time.time() < self.due
         return None if withheld else self.result
 
 
-def timestamp(unix_seconds: float) -> str:
+def _timestamp(unix_seconds: float) -> str:
     return datetime.fromtimestamp(unix_seconds, UTC).isoformat()
 
 

@@ -82,8 +82,7 @@ class _Server(socketserver.ThreadingTCPServer):
     def __init__(self, service: Service, certificate: Certificate) -> None:
         self.service = service
         self.connections: set[socket.socket] = set()
-        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self._tls.load_cert_chain(certificate.public, certificate.key)
+        self._tls = certificate.server_context()
         super().__init__((LOOPBACK, 0), _Handler)
 
     def get_request(self) -> tuple[socket.socket, Any]:

@@ -1,5 +1,6 @@
 """A throwaway authority, and its certificate for 127.0.0.1. The SDKs send tokens over HTTPS only."""
 
+import ssl
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 from pathlib import Path
@@ -18,6 +19,11 @@ class Certificate(NamedTuple):
     authority: Path
     public: Path
     key: Path
+
+    def server_context(self) -> ssl.SSLContext:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.public, self.key)
+        return context
 
 
 def issue_certificate(folder: Path) -> Certificate:

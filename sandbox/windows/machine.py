@@ -2,6 +2,7 @@
 
 import json
 import re
+import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,10 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, PositiveInt
-
+from sandbox.lab import CmdletFault
 from sandbox.windows import scheduler
 from sandbox.windows.document import load, merged, number_disks, save, stored_or_fresh
 from sandbox.windows.fresh import Document
@@ -21,17 +21,7 @@ from sandbox.windows.shells import POOL, Call
 from shared.spec.model import NodeSpec
 
 _FOLDERS = ("Program Files", "ProgramData", "Windows/Temp", "Windows/System32/config")
-WRAPPERS = re.findall(r"^function ([\w-]+)", (files("shared.scripts") / "native.ps1").read_text(), re.MULTILINE)
-
-
-class CmdletFault(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    cmdlet: str
-    do: Literal["throw", "reboot"]
-    times: PositiveInt | Literal["all"] = 1
-    rerun: bool = False
-    """After a reboot, the script starts again from the top."""
+_WRAPPERS = re.findall(r"^function ([\w-]+)", (files("shared.scripts") / "native.ps1").read_text(), re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -144,6 +134,20 @@ class Machine:
             with self._changed:
                 self._calls.remove(call)
         return _TIMED_OUT if execution is _KILLED and time.monotonic() >= deadline else execution
+
+    def run_beside(self, script: str, parameters: Mapping[str, str], processes: Iterable[Document]) -> Execution:
+        """Takes no turn and works on a copy of the document, so it can change files and nothing else.
+
+        `processes` are what `Win32_Process` shows to the script.
+        """
+        with tempfile.TemporaryDirectory() as folder:
+            path, document = Path(folder) / "machine.json", self.document | {"call": _fresh_notes([])}
+            save(path, document)
+            lab = {"drive": str(self.drive), "processes": list(processes)}
+            answer = POOL.run(Call("shell"), _job(script, parameters, path, lab))
+            if load(path) != document:
+                return Execution(1, error="The sandbox lets only a detached process change the machine.")
+        return Execution(**answer) if answer else Execution(-1)
 
     def kill(self, name: str | None = None) -> None:
         """Ends the call of that name, even if it still waits. Without a name, ends the script that is running."""
@@ -278,11 +282,8 @@ class Machine:
         is_boot: bool = False,
     ) -> tuple[Execution, bool]:
         """Also tells whether the script is to start again."""
-        # What the script does is noted in the document, because a script that is killed sends no answer.
-        notes: Document = {"changes": [], "faults": self._faults, "restart": False, "reboot": None}
-        save(self._path, self.document | {"call": notes})
-        job = {"script": script, "parameters": dict(parameters), "document": str(self._path), "is_boot": is_boot}
-        answer = POOL.run(call, job | {"lab": self._lab, "wrappers": WRAPPERS})
+        save(self._path, self.document | {"call": _fresh_notes(self._faults)})
+        answer = POOL.run(call, _job(script, parameters, self._path, self._lab) | {"is_boot": is_boot})
         document = self.document
         notes = document.pop("call")
         save(self._path, document)
@@ -296,3 +297,12 @@ class Machine:
         if notes["reboot"]:
             return _REBOOTED, notes["reboot"]["rerun"]
         return (Execution(**answer, reachable_at_end=reaches_azure(document)) if answer else _KILLED), False
+
+
+def _fresh_notes(faults: list[Document]) -> Document:
+    """What a script does is noted in the document, because one that is killed sends no answer."""
+    return {"changes": [], "faults": faults, "restart": False, "reboot": None}
+
+
+def _job(script: str, parameters: Mapping[str, str], path: Path, lab: Mapping[str, Any]) -> Document:
+    return {"script": script, "parameters": dict(parameters), "document": str(path), "lab": lab, "wrappers": _WRAPPERS}

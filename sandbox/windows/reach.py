@@ -7,9 +7,13 @@ from urllib.parse import urlsplit
 from sandbox.windows.fresh import Document
 
 
+def live_ports(document: Document) -> list[Document]:
+    return [port for port in document["ports"].values() if port["enabled"] and port["link"] and port["address"]]
+
+
 def reaches_azure(document: Document) -> bool:
     site = document["site"]
-    ports = [port for port in document["ports"].values() if port["enabled"] and port["link"] and port["address"]]
+    ports = live_ports(document)
     proxy = urlsplit(site["proxy"] or "").hostname
     resolves = any(server not in site["silent"] for port in ports for server in port["dns"])
     proxy_is_an_address = bool(proxy and re.fullmatch(r"[\d.]+", proxy))

@@ -40,8 +40,7 @@ class Gateway(socketserver.ThreadingTCPServer):
         self.addresses: list[str] = []
         """The one that each connection so far has asked for."""
         self._holders: dict[str, Node] = {}
-        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self._tls.load_cert_chain(certificate.public, certificate.key)
+        self._tls = certificate.server_context()
 
     def start(self) -> None:
         threading.Thread(target=self.serve_forever, args=(0.05,), name="winrm", daemon=True).start()

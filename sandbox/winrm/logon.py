@@ -22,7 +22,7 @@ class Logon:
 
     def __init__(self, machine: Machine, opening: bytes) -> None:
         self._machine = machine
-        self.is_complete = self.is_elevated = False
+        self.is_elevated = False
         with _accounts(""):
             self.context = NTLMProxy(usage="accept")
         # pyspnego would give the name of the computer that runs the sandbox.
@@ -44,10 +44,9 @@ class Logon:
             locked_out = failures >= document["account_policy"]["lockout_threshold"]
             self._machine.merge({"users": {name: {"failed_logons": failures, "locked_out": locked_out}}})
         has_expired = user.get("password_expired") or user.get("account_expired")
-        self.is_complete = is_right and user["enabled"] and not has_expired
         keeps_rights = user["rid"] == _BUILT_IN_ADMINISTRATOR or document["winrm"]["token_filter_policy"]
         self.is_elevated = user["admin"] and keeps_rights
-        return self.is_complete
+        return is_right and user["enabled"] and not has_expired
 
     def _proves(self, token: bytes, claim: Authenticate, password: str) -> bool:
         username = "\\".join(filter(None, (claim.domain_name, claim.user_name)))

@@ -2,22 +2,18 @@
 
 import json
 import re
-import tempfile
 import threading
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from sandbox.lab import CallFault
-from sandbox.windows.document import save
-from sandbox.windows.fresh import Document
-from sandbox.windows.machine import WRAPPERS, Execution, Machine
+from sandbox.windows.machine import Execution, Machine
+from sandbox.windows.reach import live_ports
 from sandbox.windows.scheduler import script_of
-from sandbox.windows.shells import POOL, Call
 
 _PROCESS = (files("sandbox.winrm") / "process.ps1").read_text()
 _RULES = ("WINRM-HTTP-In-TCP", "WINRM-HTTP-In-TCP-PUBLIC")
@@ -52,7 +48,7 @@ class Node:
     def boot_at(self, address: str) -> int | None:
         """Which boot it is in, if packets for WinRM at that address get to it."""
         document = self.machine.document
-        ports = (port for port in document["ports"].values() if port["enabled"] and port["link"] and port["address"])
+        ports = live_ports(document)
         held = {held.partition("/")[0] for port in ports for held in (port["address"], *port["extra_addresses"])}
         is_open = any(document["firewall_rules"].get(rule, True) is True for rule in _RULES)
         return int(document["boots"]) if self.machine.is_up and address in held and is_open else None
@@ -63,33 +59,21 @@ class Node:
         return bool(document["winrm"]["running"] and listener)
 
     def execute(self, command_line: str, standard_input: str) -> Execution:
-        """Runs beside any script, on a copy of the document, so it can change files and processes and nothing else."""
-        with self._one_command, tempfile.TemporaryDirectory() as folder:
+        """A shell's command. It runs beside any script, and can change only files and processes."""
+        with self._one_command:
             self.command_lines.append(command_line)
             # Starting late spares a second PowerShell process, and many a poll that would find nothing new.
             for process in list(self._processes.values()):
                 process.gone.wait(_SLOWEST_START_SECONDS)
-            path = Path(folder) / "machine.json"
-            notes: Document = {"changes": [], "faults": [], "restart": False, "reboot": None}
-            document = self.machine.document | {"call": notes}
-            save(path, document)
             running = [
                 {"id": key, "command_line": process.command_line} for key, process in self._processes.copy().items()
             ]
-            job = {
-                "script": _PROCESS,
-                "parameters": {"SandboxCommand": _script(command_line), "SandboxInput": standard_input},
-                "document": str(path),
-                "lab": {"drive": str(self.machine.drive), "processes": running},
-                "wrappers": WRAPPERS,
-            }
-            answer = POOL.run(Call("shell"), job) or {"exit_code": -1}
-            if json.loads(path.read_text("utf-8")) != document:
-                return Execution(1, error="The sandbox lets only a detached process change the machine.")
-            output, _, orders = answer.get("output", "").partition("\0")
+            parameters = {"SandboxCommand": _script(command_line), "SandboxInput": standard_input}
+            execution = self.machine.run_beside(_PROCESS, parameters, running)
+            output, _, orders = execution.output.partition("\0")
             for order in json.loads(orders or "[]"):
                 self._carry_out(order)
-            return Execution(answer["exit_code"], output, answer.get("error", ""))
+            return replace(execution, output=output)
 
     def close(self) -> None:
         for key in list(self._processes):
@@ -136,7 +120,7 @@ def _script(command_line: str) -> str:
 
 
 def _mishaps_of(fault: CallFault) -> list[str | None]:
-    """From the command that launches the call onwards. The faults that are not here are Arc's alone."""
+    """From the command that launches the call onwards. Faults of the process itself are in `Node._live`."""
     mishaps: dict[str, list[str | None]] = {
         "lost_response": ["dropped"],
         "unknown": [None, *["dropped"] * fault.polls],

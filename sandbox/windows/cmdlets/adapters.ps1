@@ -54,10 +54,6 @@ function global:Get-NetAdapter {
     }
 }
 
-function Write-NothingFound($Cmdlet, [string] $Class) {
-    Write-WindowsError $Cmdlet "No matching $Class objects found by CIM query." ObjectNotFound 'CmdletizationQuery_NotFound'
-}
-
 function Find-AdapterPort($Cmdlet, $Adapter) {
     $view = Get-AdapterViews | Where-Object { $_.Guid -eq $Adapter.InterfaceGuid -and $_.Physical }
     if ($view) { $view.Port } else { Write-NothingFound $Cmdlet 'MSFT_NetAdapter' }

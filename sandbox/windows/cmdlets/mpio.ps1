@@ -13,12 +13,6 @@ function Assert-MpioLoaded($Cmdlet) {
     if (-not (Test-MpioLoaded)) { Stop-MissingCommand $Cmdlet }
 }
 
-# For a cmdlet whose feature is not installed.
-function Stop-MissingCommand($Cmdlet) {
-    throw [Management.Automation.CommandNotFoundException]::new(
-        "The term '$($Cmdlet.MyInvocation.MyCommand.Name)' is not recognized as the name of a cmdlet, function, script file, or operable program.")
-}
-
 # What the array answers to a SCSI inquiry.
 function Get-InquiryId($Disk) {
     $array = $Machine.site.array

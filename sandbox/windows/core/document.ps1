@@ -25,6 +25,16 @@ function Write-WindowsError($Cmdlet, [string] $Message, [Management.Automation.E
     $Cmdlet.WriteError([Management.Automation.ErrorRecord]::new([Exception]::new($Message), $Id, $Category, $null))
 }
 
+function Write-NothingFound($Cmdlet, [string] $Class) {
+    Write-WindowsError $Cmdlet "No matching $Class objects found by CIM query." ObjectNotFound 'CmdletizationQuery_NotFound'
+}
+
+# For a cmdlet whose feature is not installed.
+function Stop-MissingCommand($Cmdlet) {
+    throw [Management.Automation.CommandNotFoundException]::new(
+        "The term '$($Cmdlet.MyInvocation.MyCommand.Name)' is not recognized as the name of a cmdlet, function, script file, or operable program.")
+}
+
 function Assert-Confirmed($Cmdlet, [string] $Or) {
     $given = $Cmdlet.MyInvocation.BoundParameters
     if (($given.ContainsKey('Confirm') -and -not $given.Confirm) -or ($Or -and $given[$Or])) { return }
