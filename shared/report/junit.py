@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from shared.plan.items import Action, Item
 from shared.report.model import NodeReport, Report
-from shared.report.sections import restart_text
+from shared.report.sections import restart_due
 from shared.report.text import printable
 from shared.report.verdict import Tone, is_finding
 from shared.report.view import busy_time, standing, view
@@ -44,7 +44,7 @@ def _node_suite(report: Report, node: NodeReport, work: str) -> Element:
         items = sorted((item for item in node.items if item.step == step), key=_urgency)
         _case(suite, step, _result(items[0], work), list(map(_line, items)))
     if node.restart_required:
-        _case(suite, "Restart", work, [f"A restart of {restart_text(due)} is due." for due in node.restart_required])
+        _case(suite, "Restart", work, list(map(restart_due, node.restart_required)))
     return suite
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from shared.model import Model
+from shared.plan.restarts import SystemRestart
 from shared.report.model import Report
 from shared.report.sections import Section, node_names
 from shared.report.text import count, moment, printable
@@ -95,7 +96,7 @@ def _restarts(plan: Report) -> str:
         node
         for node in plan.nodes
         if any(item.is_planned and item.restarts for item in node.items)
-        or any("system" in restart.model_dump() for restart in node.restart_required)
+        or any(isinstance(restart, SystemRestart) for restart in node.restart_required)
     ]
     if not due:
         return "No restart is planned."

@@ -59,13 +59,15 @@ def node_names(report: Report, nodes: list[NodeReport]) -> str:
     return name_list(node.name for node in nodes)
 
 
-def restart_text(restart: Restart) -> str:
+def restart_due(restart: Restart) -> str:
     match restart:
         case ServiceRestart(service=name):
-            return f"the service {name}"
+            what = f"the service {name}"
         case ProcessRestart(process=process):
-            return f"the process {process.name} ({process.id})"
-    return "the system"
+            what = f"the process {process.name} ({process.id})"
+        case _:
+            what = "the system"
+    return f"A restart of {what} is due."
 
 
 def _wipes(report: Report) -> Section:
@@ -94,7 +96,7 @@ def _troubles(node: NodeReport) -> Iterator[Row]:
     if node.never_touched:
         yield "Never touched", "The rollout halted before its turn."
     for restart in node.restart_required:
-        yield "Restart due", f"A restart of {restart_text(restart)} is due."
+        yield "Restart due", restart_due(restart)
 
 
 def _blocked(report: Report) -> Section:

@@ -4,7 +4,7 @@ from typing import Any
 
 from shared.spec.claims import Claims
 from shared.spec.document import parse
-from shared.spec.layout import MASTER_FILE, master_file_schema
+from shared.spec.layout import MASTER_FILE
 from shared.spec.model import Architecture, Delivery, SanType, SiteSpec
 from shared.spec.ports import check_site_network, read_ports
 from shared.spec.problems import Problem, SpecError
@@ -13,7 +13,7 @@ from shared.spec.strays import check_strays
 from shared.spec.text import MAX_BYTES, decode
 from shared.spec.versions import require_current_schema
 
-__all__ = ["MAX_BYTES", "Problem", "SpecError", "decode", "master_file_schema", "read_site"]
+__all__ = ["MAX_BYTES", "SpecError", "decode", "read_site"]
 
 type _Fields = dict[str, Any]
 """A model's fields. They become the model once the whole file is known to be sound."""
