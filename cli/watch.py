@@ -48,6 +48,7 @@ class Watch:
                         plan = self._show_plan(run)
                         if gate is None:
                             return
+                        write(self._console, verdict(plan).headline, "bold")
                         gate(self._api, plan, interruption)
                 self._pause(going, None if is_cancelled else interruption)
                 self._runs |= {run.run_id: self._api.status(run.run_id) for run in going}
@@ -87,7 +88,6 @@ class Watch:
         plan = self._plans[run.run_id] = self._api.report(run.run_id, "plan")
         self._progress.clear()
         show_details(self._console, plan)
-        write(self._console, verdict(plan).headline, "bold")
         if folder := self._folders.get(run.run_id):
             save(plan, "plan", folder)
         return plan

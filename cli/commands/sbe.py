@@ -45,10 +45,10 @@ def inspect(path: PackagePath, as_json: AsJson = False) -> None:
     if as_json:
         show_json(package)
         return
-    show(f"Package  {package.name}")
-    show(f"Version  {package.version}")
-    show(f"Models   {', '.join(package.supported_models) or 'any'}")
-    show(f"SHA-256  {package.sha256} (matches the manifest)")
+    show(f"Package: {package.name}")
+    show(f"Version: {package.version}")
+    show(f"Models: {', '.join(package.supported_models) or 'any'}")
+    show(f"SHA-256: {package.sha256} (matches the manifest)")
     show()
     if not package.drivers:
         show("It has no network drivers.")

@@ -81,6 +81,12 @@ def test_without_a_terminal_apply_waits_for_an_approver_through_an_outage(app, r
     assert not sent(app, "POST /runs/run-1/approval")
 
 
+def test_waiting_until_the_gate_gives_the_verdict_once(app, rackready):
+    app.replies["GET /runs/run-1"] = [status("gate")]
+    code, out, _ = rackready("wait", "run-1", "--until", "gate")
+    assert (code, out.count("1 change planned")) == (0, 1)
+
+
 def test_lost_replies_make_neither_a_second_run_nor_a_failure(app, rackready, master):
     app.replies["POST /runs"].insert(0, DROP)
     app.replies["POST /runs/run-1/approval"] = [DROP, problem(409, "Already approved.", "repeated")]
