@@ -2,6 +2,9 @@
 #
 #   python dev.py cli apply examples/infrastructure.yml --sandbox
 #
+# That run ends with Readiness findings: without a package the ports keep their inbox drivers, and without
+# --rename-adapters their old names.
+#
 # docs/master-file.md describes every key.
 
 _metadata:
