@@ -153,7 +153,9 @@ def test_a_driver_is_never_forced_on_a_port_that_has_a_newer_one(with_package):
 def test_a_driver_that_starts_with_the_restart_is_confirmed_after_it(with_package):
     node = with_package({"driver_waits_for_restart": True})
     assert node.apply().status is Status.DONE
-    assert {item.action for item in node.items} == {Action.SKIPPED}
+    assert {(item.action, "Let apply make that restart" in item.reason) for item in node.items} == {
+        (Action.SKIPPED, True)
+    }
     assert system_restart_due(node.node)
     node.restart()
     assert {item.action for item in node.plan()} == {Action.OK}
