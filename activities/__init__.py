@@ -6,7 +6,7 @@ from typing import Any
 
 import azure.durable_functions as df
 
-from activities import calls, copy, gate, nodes, runs
+from activities import calls, copy, gate, nodes, pace, runs
 from shared import activity
 from shared.activity import RunRef, Signature, Visit
 from shared.clients import Clients, current
@@ -44,6 +44,7 @@ _register(activity.ARRIVE, nodes.arrive)
 _register(activity.DEPART, nodes.depart)
 _register(activity.FIND_WINDOW, nodes.find_window)
 _register(activity.NOTE_HOLD, nodes.note_hold)
+_register(activity.TAKE_TURN, pace.take_turn)
 
 _register(activity.START_CALL, calls.start_call)
 _register(activity.POLL_CALL, calls.poll_call)

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from activities.pace import poll_pause
 from activities.secrets import secrets_for
 from shared.activity import Call, CallProgress, CallRef, CallState, Nothing, Received, Visit
 from shared.clients import Clients
@@ -9,7 +10,6 @@ from shared.clients.transport import Command, Done, Pending, Refused, Unknown
 from shared.plan.requests import change_request, read_request
 from shared.report.model import Work
 from shared.run.loop import CallOutcome
-from shared.run.pace import least_poll_seconds
 from shared.run.reading import Reading
 from shared.run.record import NodeProgress, Stage
 from shared.run.verdict import compared, judge, tasks_of
@@ -126,7 +126,7 @@ def _approved(clients: Clients, target: Target, visit: Visit) -> Reading | None:
 
 
 def _progress(clients: Clients, call: CallRef, result: Pending | Done | Unknown | Refused) -> CallProgress:
-    pause = least_poll_seconds(clients.locks.fleet_size(), clients.settings.calls_per_second)
+    pause = poll_pause(clients, call)
     match result:
         case Pending():
             return CallProgress(state=CallState.PENDING, retry_after=pause)

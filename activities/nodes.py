@@ -1,11 +1,10 @@
 """A node's way into a stage and out of it, and its wait for a maintenance window."""
 
-import random
 from datetime import UTC, datetime
 
+from activities.pace import take_turn
 from shared.activity import Arrival, Departure, Flag, Hold, Moment, Nothing, Opening, Visit
 from shared.clients import Clients
-from shared.run.pace import stagger_seconds
 from shared.run.record import NodeProgress, Stage
 from shared.run.standing import StageResult, Standing
 from shared.run.window import Window
@@ -21,11 +20,7 @@ def arrive(clients: Clients, visit: Visit) -> Arrival:
     if visit.stage is Stage.APPLY:
         lost = standing.failing(_LOST_TRACK).but(needs_read=True)
         clients.records.begin_stage(visit.run_id, name, visit.stage, StageResult(standing=lost))
-    place = random.Random(f"{visit.run_id}/{name}").random()
-    return Arrival(
-        standing=standing,
-        stagger_seconds=stagger_seconds(clients.locks.fleet_size(), clients.settings.calls_per_second, place),
-    )
+    return Arrival(standing=standing, stagger_seconds=take_turn(clients, visit).stagger_seconds)
 
 
 def depart(clients: Clients, visit: Departure) -> Nothing:

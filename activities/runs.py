@@ -19,7 +19,7 @@ def open_run(clients: Clients, given: RunRef) -> Opened:
         return Opened(refusal="The run has already ended")
     if (sha256 := run.options.sbe_sha256) and clients.packages.get(sha256) is None:
         return Opened(refusal=f"No package with the SHA-256 {sha256} is stored. Upload it with 'rackready sbe upload'")
-    clients.locks.renew(run.run_id, len(site.nodes))
+    clients.locks.begin_lease(run, site)
     if run.mode is Mode.APPLY:
         try:
             clients.locks.acquire(run.run_id, [node.arc for node in site.nodes])

@@ -24,7 +24,7 @@ def launch(run: Run, site: SiteSpec, clients: Clients, engine: SyncDurableFuncti
     # Azure refuses the ID of an orchestration that is running, but would start a finished one afresh.
     if stored.stage is not Stage.PLAN or engine.get_orchestration_state(run.run_id, fetch_payloads=False):
         return
-    clients.locks.renew(run.run_id, len(site.nodes))  # From here on, upkeep sees to it that the run gets a report.
+    clients.locks.begin_lease(run, site)  # From here on, upkeep sees to it that the run gets a report.
     with _tolerating(grpc.StatusCode.ALREADY_EXISTS):
         engine.schedule_new_orchestration(
             RUN_ORCHESTRATOR,

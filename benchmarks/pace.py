@@ -8,19 +8,20 @@ import heapq
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from random import Random
 from typing import Any, cast
 
-from durabletask.task import OrchestrationContext
+from durabletask.task import CancellableTask, OrchestrationContext
 
 from orchestrators.node import visit_node
 from sandbox.azure.server import Refusal
 from sandbox.azure.throttle import Throttle
 from sandbox.lab import settings_from
-from shared.activity import Arrival, CallProgress, CallState, Nothing, RunInput, StageInput
+from shared.activity import Arrival, CallProgress, CallState, Flag, Nothing, Opening, RunInput, StageInput, Turn
 from shared.model import Model
-from shared.run.loop import CallOutcome
+from shared.run.loop import CallOutcome, Policy
 from shared.run.options import Mode
 from shared.run.pace import Timing, least_poll_seconds, stagger_seconds
 from shared.run.record import Stage
@@ -30,13 +31,29 @@ from shared.scripts.protocol import Status
 _SETTINGS = settings_from({})
 _EPOCH = datetime(2026, 1, 1, tzinfo=UTC)
 _HALF_AN_HOUR = 30 * 60
+_WINDOW = Opening(opens=_EPOCH + timedelta(hours=2), closes=_EPOCH + timedelta(hours=8))
 # An activity or a timer is scheduled, ends, and starts and completes an orchestrator episode.
 _EVENTS_A_STEP = 4
 # What each reply of a fresh node comes to: the plan, both passes with their restarts and boots, and Verify.
 _REPLIES = (
-    *("1 changes delivery", "1 restart delivery", "1 restart delivery", "2 delivery"),
+    *("1 changes disruptive delivery", "1 restart delivery", "1 restart delivery", "2 delivery"),
     *("2 changes", "2 restart", "2 restart", "3 matches", "3 matches"),
 )
+
+
+@dataclass(frozen=True)
+class _Case:
+    call_seconds: Callable[[], float]
+    restart_seconds: float = 600
+    disconnected_after: float = float("inf")
+    """How long a node has been down when Arc starts to show it as disconnected."""
+    has_window: bool = False
+
+
+class _Timer(CancellableTask[None]):
+    def __init__(self, until: datetime) -> None:
+        super().__init__()
+        self.seconds = (until - _EPOCH).total_seconds()
 
 
 class _Arm:
@@ -61,15 +78,17 @@ class _Arm:
 class _Node:
     """Plays the orchestration context, the activities and the machine for one node."""
 
-    def __init__(
-        self, arm: _Arm, fleet: int, call_seconds: Callable[[], float], restart_seconds: float, place: float
-    ) -> None:
+    instance_id = "node"
+
+    def __init__(self, arm: _Arm, fleet: int, case: _Case, place: float) -> None:
         self.steps: list[float] = []
         """When each activity and timer was asked for."""
         self.restarts: list[float] = []
-        self._restart_seconds = restart_seconds
-        self._arm, self._fleet, self._call_seconds, self._place = arm, fleet, call_seconds, place
-        self._standing, self._replies = Standing(), iter(_REPLIES)
+        self._arm, self._case = arm, case
+        self._pause = least_poll_seconds(fleet, _SETTINGS.calls_per_second)
+        self._stagger = stagger_seconds(fleet, _SETTINGS.calls_per_second, place)
+        # A node that has been held is read again.
+        self.standing, self._replies = Standing(), iter(_REPLIES[: case.has_window] + _REPLIES)
         self._result_at = self._up_at = 0.0
 
     @property
@@ -79,26 +98,38 @@ class _Node:
     def new_uuid(self) -> str:
         return str(uuid.uuid4())
 
-    def create_timer(self, until: datetime) -> datetime:
-        return until
+    def create_timer(self, until: datetime) -> _Timer:
+        self._timer = _Timer(until)
+        return self._timer
+
+    def wait_for_external_event(self, _name: str) -> CancellableTask[None]:
+        """Nobody cancels the run."""
+        return CancellableTask()
 
     def call_activity(self, name: str, input: dict[str, Any], **_: object) -> Model:
-        pause = least_poll_seconds(self._fleet, _SETTINGS.calls_per_second)
         match name:
             case "arrive":
-                stagger = stagger_seconds(self._fleet, _SETTINGS.calls_per_second, self._place)
-                return Arrival(standing=self._standing, stagger_seconds=stagger)
+                return Arrival(standing=self.standing, stagger_seconds=self._stagger)
+            case "take_turn":
+                return Turn(stagger_seconds=self._stagger)
+            case "find_window":
+                return _WINDOW
+            case "note_hold":
+                return Flag(cancelled=False)
+            case "start_call" if self._is_disconnected:
+                self._arm.request("GET")
+                return CallProgress(state=CallState.REFUSED, retry_after=self._pause)
             case "start_call":
                 self._arm.request("GET", "GET", "PUT")
-                self._result_at = max(self._arm.now, self._up_at) + self._call_seconds()
+                self._result_at = max(self._arm.now, self._up_at) + self._case.call_seconds()
                 if input["activity"] == "restart":
-                    self._up_at = self._result_at + self._restart_seconds
+                    self._up_at = self._result_at + self._case.restart_seconds
                     self.restarts.append(self._result_at)
-                return CallProgress(state=CallState.PENDING, retry_after=pause)
+                return CallProgress(state=CallState.PENDING, retry_after=self._pause)
             case "poll_call":
                 self._arm.request("GET")
                 state = CallState.DONE if self._arm.now >= self._result_at else CallState.PENDING
-                return CallProgress(state=state, pages=1, retry_after=pause)
+                return CallProgress(state=state, pages=1, retry_after=self._pause)
             case "discard_call":
                 self._arm.request("DELETE")
             case "assess":
@@ -106,12 +137,17 @@ class _Node:
                 verdict = Verdict.model_validate({"reading": "", "boot": boot} | dict.fromkeys(flags, True))
                 return CallOutcome(verdict=verdict, status=Status.DONE)
             case "depart":
-                self._standing = Standing.model_validate(input["result"]["standing"])
+                self.standing = Standing.model_validate(input["result"]["standing"])
         return Nothing()
+
+    @property
+    def _is_disconnected(self) -> bool:
+        return bool(self.restarts) and self.restarts[-1] + self._case.disconnected_after <= self._arm.now < self._up_at
 
     def visit(self, stage: Stage) -> Iterator[float]:
         """Yields each time that it wants to be woken at."""
-        run = RunInput(run_id="run", mode=Mode.APPLY, timing=Timing.of(_SETTINGS))
+        policy = Policy(window="any" if self._case.has_window else None)
+        run = RunInput(run_id="run", mode=Mode.APPLY, timing=Timing.of(_SETTINGS), policy=policy)
         steps = visit_node(cast(OrchestrationContext, self), StageInput(run=run, stage=stage, nodes=(0,)).payload())
         result: Any = None
         while True:
@@ -121,15 +157,13 @@ class _Node:
                 return
             self.steps.append(self._arm.now)
             result = asked.payload() if isinstance(asked, Model) else None
-            if isinstance(asked, datetime):
-                yield (asked - _EPOCH).total_seconds()
+            if result is None:
+                yield self._timer.seconds
 
 
-def _play(
-    fleet: int, stages: tuple[Stage, ...], call_seconds: Callable[[], float], restart_seconds: float = 600
-) -> tuple[_Arm, list[_Node]]:
+def _play(fleet: int, stages: tuple[Stage, ...], case: _Case) -> tuple[_Arm, list[_Node]]:
     arm, random = _Arm(), Random(0)
-    nodes = [_Node(arm, fleet, call_seconds, restart_seconds, random.random()) for _ in range(fleet)]
+    nodes = [_Node(arm, fleet, case, random.random()) for _ in range(fleet)]
     for stage in stages:
         sleeping = [(arm.now, index, node.visit(stage)) for index, node in enumerate(nodes)]
         while sleeping:
@@ -140,24 +174,38 @@ def _play(
 
 
 def events_of_waits() -> dict[str, int]:
-    def events(node: _Node, since: float) -> int:
-        return _EVENTS_A_STEP * sum(since < step <= since + _HALF_AN_HOUR for step in node.steps)
+    """For each kind of wait, the most events that any half hour of it adds."""
 
-    _, [slow_call] = _play(1, (Stage.PLAN,), lambda: 1.5 * _HALF_AN_HOUR)
-    _, [slow_boot] = _play(1, (Stage.PLAN, Stage.APPLY), lambda: 240, restart_seconds=2 * _HALF_AN_HOUR)
-    return {"a call": events(slow_call, 0), "a boot": events(slow_boot, slow_boot.restarts[0])}
+    def busiest(steps: list[float], since: float) -> int:
+        starts = (start for start in (since, *steps) if start >= since)
+        return _EVENTS_A_STEP * max(sum(start < step <= start + _HALF_AN_HOUR for step in steps) for start in starts)
+
+    def boot(disconnected_after: float) -> int:
+        _, [node] = _play(1, (Stage.PLAN, Stage.APPLY), _Case(lambda: 240, 2 * _HALF_AN_HOUR, disconnected_after))
+        return busiest(node.steps, node.restarts[0])
+
+    _, [slow_call] = _play(1, (Stage.PLAN,), _Case(lambda: 1.5 * _HALF_AN_HOUR))
+    return {
+        "a call": busiest(slow_call.steps, 0),
+        "a boot": boot(float("inf")),
+        "a node that Arc comes to show as disconnected": max(boot(minutes * 60) for minutes in range(15, 31)),
+    }
 
 
-def load_on_arm(fleet: int) -> _Arm:
+def load_on_arm(fleet: int, has_window: bool = False) -> _Arm:
     random = Random(fleet)
-    return _play(fleet, (Stage.PLAN, Stage.APPLY, Stage.VERIFY), lambda: random.uniform(180, 300))[0]
+    case = _Case(lambda: random.uniform(180, 300), has_window=has_window)
+    arm, nodes = _play(fleet, (Stage.PLAN, Stage.APPLY, Stage.VERIFY), case)
+    if any(node.standing.error for node in nodes):
+        raise RuntimeError(f"a node failed: {max(node.standing.error or '' for node in nodes)}")
+    return arm
 
 
 def measure() -> dict[str, str]:
     figures = {f"history events in 30 minutes of waiting for {what}": str(n) for what, n in events_of_waits().items()}
-    for fleet in (50, 200, 1000):
-        arm = load_on_arm(fleet)
-        figures[f"{fleet} fresh nodes"] = (
+    for fleet, has_window in ((50, False), (200, False), (1000, False), (1000, True)):
+        arm = load_on_arm(fleet, has_window)
+        figures[f"{fleet} fresh nodes{', held for a window that opens after two hours' * has_window}"] = (
             f"{arm.now / 60:.0f} minutes; busiest minute: {arm.peak('GET'):.1f} reads, {arm.peak('PUT'):.1f} writes, "
             f"{arm.peak('DELETE'):.1f} deletes a second; {arm.throttled} requests throttled"
         )

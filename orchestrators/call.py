@@ -18,7 +18,7 @@ from shared.activity import (
 )
 from shared.report.model import Span, Work
 from shared.run.loop import CallOutcome, pass_number
-from shared.run.pace import poll_delays, probe_poll_delays
+from shared.run.pace import poll_delays, probe_poll_delays, start_delays
 from shared.run.record import Stage
 from shared.run.standing import Standing
 from shared.scripts.nonce import new_nonce
@@ -127,7 +127,7 @@ class Caller:
         # While we are changing a node, it may well be out of reach for as long as a restart takes.
         patience = self._timing.restart_timeout_seconds if self._visit.stage is Stage.APPLY else 0
         patient_until = self._durable.after(patience)
-        delays = poll_delays(self._timing.poll_seconds)
+        delays = start_delays(self._timing.poll_seconds)
         while True:
             progress = yield from self._durable.call(START_CALL, call)
             is_away = progress.state is CallState.REFUSED and not progress.lasting and not progress.cancelled

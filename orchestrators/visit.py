@@ -11,8 +11,8 @@ from shared.run.loop import CallOutcome
 from shared.run.standing import Standing
 
 _READ_ATTEMPTS = 3
-# Of the restart timeout: twelve minutes, by default.
-_PROBES_SHARE = 0.4
+# Of the restart timeout: fifteen minutes, by default.
+_PROBES_SHARE = 0.5
 
 
 class VisitedNode:

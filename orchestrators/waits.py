@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from orchestrators.durable import Steps
 from orchestrators.visit import VisitedNode
-from shared.activity import CANCEL_EVENT, FIND_WINDOW, NOTE_HOLD, Hold, Moment, Opening
+from shared.activity import CANCEL_EVENT, FIND_WINDOW, NOTE_HOLD, TAKE_TURN, Hold, Moment, Opening
 from shared.report.model import Work
 from shared.run.pace import probe_delays
 
@@ -53,6 +53,9 @@ def await_window(node: VisitedNode, opening: Opening) -> Steps[None]:
     )
     flag = yield from durable.call(NOTE_HOLD, hold)
     cancelled = flag.cancelled or (yield from durable.wait_for(CANCEL_EVENT, until=opening.opens))
+    if not cancelled:  # Every held node of every run wakes at the same moment.
+        turn = yield from durable.call(TAKE_TURN, node.visit)
+        yield from durable.sleep(turn.stagger_seconds)
     # Anything can have happened meanwhile, so the node is confirmed again.
     node.standing = node.standing.but(needs_read=True, cancelled=cancelled)
     node.note(Work.HOLD, started)

@@ -107,9 +107,12 @@ class Visit(RunRef):
     stage: Stage
 
 
-class Arrival(Model):
-    standing: Standing
+class Turn(Model):
     stagger_seconds: float = 0
+
+
+class Arrival(Turn):
+    standing: Standing
 
 
 class Departure(Visit):
@@ -224,6 +227,7 @@ ARRIVE = Signature("arrive", Visit, Arrival)
 DEPART = Signature("depart", Departure, Nothing)
 FIND_WINDOW = Signature("find_window", Moment, Opening)
 NOTE_HOLD = Signature("note_hold", Hold, Flag)
+TAKE_TURN = Signature("take_turn", Visit, Turn)
 
 START_CALL = Signature("start_call", Call, CallProgress)
 POLL_CALL = Signature("poll_call", CallRef, CallProgress)

@@ -13,7 +13,9 @@ from datetime import UTC, datetime, timedelta
 from shared.clients.documents import Documents, in_parallel
 from shared.clients.store import Conflict, Store
 from shared.model import Model
-from shared.spec.model import ArcMachine
+from shared.run.options import TransportName
+from shared.run.record import Run
+from shared.spec.model import ArcMachine, SiteSpec
 
 _LEASES = "records/leases/"
 _FLEET_SIZE_KEEPS_SECONDS = 5
@@ -22,6 +24,7 @@ _FLEET_SIZE_KEEPS_SECONDS = 5
 class Lease(Model):
     run_id: str
     nodes: int
+    """Those that are reached through ARM."""
     expires_at: datetime
 
     @property
@@ -47,8 +50,11 @@ class Locks:
         self._term = timedelta(seconds=lease_seconds)
         self._fleet_size, self._counted_at = 0, -float("inf")
 
-    def renew(self, run_id: str, nodes: int) -> None:
+    def begin_lease(self, run: Run, site: SiteSpec) -> None:
         """Every run has a lease while it lives, with locks or without."""
+        self.renew(run.run_id, len(site.nodes) if run.options.transport is TransportName.ARC else 0)
+
+    def renew(self, run_id: str, nodes: int) -> None:
         self._documents.put(
             _LEASES + run_id, Lease(run_id=run_id, nodes=nodes, expires_at=datetime.now(UTC) + self._term)
         )
@@ -60,7 +66,7 @@ class Locks:
         return self._documents.under(_LEASES, Lease)
 
     def fleet_size(self) -> int:
-        """Roughly how many nodes all live runs have between them."""
+        """Roughly how many nodes all live Arc runs have. Those that wait count, since they can all go on at once."""
         if time.monotonic() - self._counted_at > _FLEET_SIZE_KEEPS_SECONDS:
             self._counted_at = time.monotonic()
             self._fleet_size = sum(lease.nodes for lease in self.leases() if not lease.has_lapsed)

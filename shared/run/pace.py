@@ -30,6 +30,11 @@ def poll_delays(poll_seconds: float) -> Iterator[float]:
     return (poll_seconds * factor for factor in chain([3], repeat(1, 15), [2, 4, 8], repeat(16)))
 
 
+def start_delays(poll_seconds: float) -> Iterator[float]:
+    """Between tries at a call that did not get through, as to a node that Arc shows as disconnected."""
+    return (poll_seconds * factor for factor in chain([3, 4, 8], repeat(16)))
+
+
 def probe_poll_delays(poll_seconds: float) -> Iterator[float]:
     """A probe waits for a boot too, so its result is no likelier at one time than at another."""
     return (poll_seconds * factor for factor in chain([3], repeat(5)))

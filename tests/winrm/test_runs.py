@@ -64,6 +64,13 @@ def test_a_password_that_stops_working_is_tried_once():
         assert (failed_logons(lab), lab.changes()) == (1, [])
 
 
+@pytest.mark.parametrize(("transport", "counted"), [("arc", 1), ("winrm", 0)])
+def test_only_runs_over_arc_take_a_share_of_arms_allowance(transport, counted):
+    with rig(transport=transport) as lab:
+        lab.at_gate(steps=["Hostname"])
+        assert [lease.nodes for lease in lab.host.clients.locks.leases()] == [counted]
+
+
 def test_a_denied_copy_is_tried_once_and_stops_nothing_else():
     with rig(COPIED, package=True, n01={"machine": OPEN_TO_WINRM | at(STATIC)}) as lab:
         lab.machine().merge(password("another"))
