@@ -30,7 +30,10 @@ _SPEED = 20
 _CALL, _RESTART, _POLL = 240 / _SPEED, 600 / _SPEED, 20 / _SPEED
 _SETTINGS = {
     name: Settings.model_fields[name].default / _SPEED
-    for name in ("poll_seconds", "script_timeout_seconds", "call_deadline_seconds")
+    for name in (
+        *("poll_seconds", "script_timeout_seconds", "call_deadline_seconds"),
+        *("restart_settle_seconds", "restart_timeout_seconds"),
+    )
 }
 
 _READ, _APPLY, _REBOOT = Work.READ, Work.APPLY, Work.RESTART
@@ -56,15 +59,15 @@ def measure() -> dict[str, str]:
 
 
 def _product(lab: Rig, nodes: tuple[NodeSpec, ...], baseline: float, sbe_first: bool = False) -> str:
-    earlier = {node.name: len(lab.machine(node.name).calls) for node in nodes}
     started = time.monotonic()
-    report = lab.apply(nodes=list(earlier), sbe_first=sbe_first)
+    report = lab.apply(nodes=[node.name for node in nodes], sbe_first=sbe_first)
     seconds = time.monotonic() - started
     if report.exit_code:
         raise RuntimeError(f"the site is not ready: {[node.error for node in report.nodes]}")
-    calls = max(len(lab.machine(name).calls) - count for name, count in earlier.items())
+    calls = max(sum(span.activity is not Work.BOOT for span in node.timeline) for node in report.nodes)
     restarts = max(node.restarts for node in report.nodes)
-    floor = calls * _CALL + restarts * _RESTART
+    # From the least that the job takes, so that a wasted call counts against the product.
+    floor = 6 * _CALL + _RESTART if sbe_first else 9 * _CALL + 2 * _RESTART
     return (
         f"{seconds:.0f} s, {calls} calls, {restarts} restarts; "
         f"{seconds / floor:.2f} times the floor of {floor:.0f} s, {seconds / baseline:.2f} times the baseline"

@@ -1,12 +1,11 @@
 """Plan and apply on 1,000 nodes, as one site and as 250, beside 100. Each size gets a process of its own."""
 
-import resource
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
 
+from benchmarks.memory import peak_megabytes, present_megabytes
 from benchmarks.recorded import Recording, record, site_text
 from cli.embedded.host import EmbeddedHost
 from sandbox.environment import Sandbox
@@ -63,7 +62,7 @@ def cost_of(recording: Recording, sites: int, size: int) -> _Cost:
         EmbeddedHost(sandbox.settings, sandbox.credential, OPERATOR) as host,
     ):
         labs = [Rig(text, sandbox, host) for text in texts]
-        megabytes, started = _peak_megabytes(), time.monotonic()
+        megabytes, started = present_megabytes(), time.monotonic()
         runs = [(lab, lab.start()) for lab in labs]
         for lab, run_id in runs:
             while host.clients.records.require_run(run_id).stage is Stage.PLAN:
@@ -73,14 +72,10 @@ def cost_of(recording: Recording, sites: int, size: int) -> _Cost:
             lab.durable_client().wait_for_orchestration_completion(run_id, timeout=3600)
             if host.clients.records.require_run(run_id).exit_code != 0:
                 raise RuntimeError(f"not ready: {lab.report(run_id).nodes[0]}")
-        seconds, megabytes = time.monotonic() - started, _peak_megabytes() - megabytes
+        seconds, megabytes = time.monotonic() - started, peak_megabytes() - megabytes
 
         events = [event for history in labs[0].histories().values() for event in history]
         statuses = (instance.custom_status or "" for instance in host.engine.backend._instances.values())
         nodes = sites * size
         largest = max(event.ByteSize() for event in events)  # With its envelope.
         return _Cost(seconds / nodes, megabytes / nodes, len(events) / nodes, largest, max(map(len, statuses)))
-
-
-def _peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)

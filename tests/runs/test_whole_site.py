@@ -68,6 +68,12 @@ def test_with_the_package_first_it_takes_six_calls_and_one_restart():
         assert lab.document()["ports"]["stor1"]["driver"]["version"] == DRIVER_VERSION
 
 
+def test_a_package_that_cannot_be_fetched_first_comes_in_the_runbooks_order():
+    with rig(package=True, n01={"faults": [{"cmdlet": "Invoke-WebRequest", "do": "throw", "times": 3}]}) as lab:
+        assert (lab.apply(sbe_first=True).outcome, cost(lab)) == (Outcome.READY, (10, 2))
+        assert lab.document()["ports"]["stor1"]["driver"]["version"] == DRIVER_VERSION
+
+
 def test_a_package_that_cannot_be_delivered_stops_nothing_else():
     with rig(package=True, n01={"arc": {"blob_reachable": False}}) as lab:
         node = node_of(lab.apply(sbe_first=True, steps=["Drivers", "Time", "Sbe"]))
