@@ -4,6 +4,7 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from itertools import batched
 
 from sandbox.packages import DRIVER_VERSION
 from shared.clients import Clients
@@ -47,15 +48,18 @@ _RUNBOOK = (
 
 def measure() -> dict[str, str]:
     timing = {"call_seconds": _CALL, "restart_seconds": _RESTART, "arm_speedup": _SPEED}
-    with rig(nodes=3 * _NODES, package=True, timing=timing, settings=_SETTINGS) as lab:
-        nodes = read_site(lab.text).nodes
-        lab.run("plan", nodes=[node.name for node in nodes[:_NODES]])  # Warms the shells for all three alike.
-        baseline = _baseline(lab, nodes[:_NODES])
-        return {
-            "baseline": f"{baseline:.0f} s, {len(_RUNBOOK)} calls, 2 restarts",
-            "runbook order": _product(lab, nodes[_NODES : 2 * _NODES], baseline),
-            "--sbe-first": _product(lab, nodes[2 * _NODES :], baseline, sbe_first=True),
-        }
+    with rig(nodes=5 * _NODES, package=True, timing=timing, settings=_SETTINGS) as lab:
+        clients, sites = lab.host.clients, batched(read_site(lab.text).nodes, _NODES, strict=True)
+        first = next(sites)
+        lab.run("plan", nodes=[node.name for node in first])  # Warms the shells for all alike.
+        baseline = _baseline(lab, first)
+        figures = {"baseline": f"{baseline:.0f} s, {len(_RUNBOOK)} calls, 2 restarts"}
+        # The sandbox counts a call's time while its node is still down. Azure may not, so the second pair waits.
+        for label, settings in (("", {}), (", no read during a restart", {"restart_settle_seconds": _RESTART})):
+            clients.settings = clients.settings.model_copy(update=settings)
+            figures[f"runbook order{label}"] = _product(lab, next(sites), baseline)
+            figures[f"--sbe-first{label}"] = _product(lab, next(sites), baseline, sbe_first=True)
+        return figures
 
 
 def _product(lab: Rig, nodes: tuple[NodeSpec, ...], baseline: float, sbe_first: bool = False) -> str:
