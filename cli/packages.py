@@ -11,13 +11,13 @@ from azure.core.exceptions import AzureError
 from rich.progress import BarColumn, DownloadColumn, TextColumn, TimeRemainingColumn, TransferSpeedColumn
 from rich.progress import Progress as ProgressBar
 
+from cli.environment import environment_settings
 from cli.errors import BadInput, CommandError
 from cli.terminal.console import err, say
 from shared.sbe.index import HashingReader, Progress, hash_file, index_package
 from shared.sbe.layout import Source, is_package_archive, open_bundle
 from shared.sbe.package import NoPackage, Package, PackageError
 from shared.sbe.uploads import Upload
-from shared.settings import Settings
 from shared.spec.model import SiteSpec
 
 _BLOCK_BYTES = 8 * 2**20
@@ -137,7 +137,7 @@ def _source(file: Path) -> Source:
 def _write_blob(link: str, source: Source, progress: Progress | None) -> None:
     from azure.storage.blob import BlobClient
 
-    ca_bundle = Settings().ca_bundle
+    ca_bundle = environment_settings().ca_bundle
     blob = BlobClient.from_blob_url(
         link,
         max_single_put_size=_BLOCK_BYTES,

@@ -128,15 +128,9 @@ def _surroundings(
 
 
 def _own_settings(local: Local) -> "Settings":
-    from pydantic import ValidationError
-    from pydantic_settings import SettingsError
+    from cli.environment import environment_settings
 
-    from shared.settings import Settings
-
-    try:
-        settings = Settings()
-    except (ValidationError, SettingsError) as error:
-        raise BadInput(f"A RACKREADY_ environment variable cannot be used: {error}") from None
+    settings = environment_settings()
     endpoint = None if local.records else settings.blob_endpoint
     if local.storage_account is not None:
         endpoint = _blob_endpoint(local.storage_account)
