@@ -9,12 +9,13 @@ from shared.plan.restarts import ProcessRestart, Restart, ServiceRestart
 from shared.report.model import NodeReport, Report
 from shared.report.text import name_list
 from shared.report.verdict import Tone, is_finding, mended_findings, unmended, was_applied
+from shared.steps import san_verify
 from shared.steps.findings import READINESS
 
 type Row = tuple[str, ...]
 
 DONE = "done"
-_DEPLOYMENT_LUNS = ("infrastructure LUN", "performance history LUN")
+_DEPLOYMENT_LUNS = (san_verify.INFRASTRUCTURE_LUN, san_verify.HISTORY_LUN)
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
@@ -121,7 +122,7 @@ def _findings(report: Report) -> Section:
 
 
 def _luns(report: Report) -> Section:
-    luns = (pair for pair in _last(report) if pair[1].step == "SanVerify" and pair[1].id in _DEPLOYMENT_LUNS)
+    luns = (pair for pair in _last(report) if pair[1].step == san_verify.NAME and pair[1].id in _DEPLOYMENT_LUNS)
     rows = _merged(report, ((node, (item.id, item.current)) for node, item in luns if item.action is Action.OK))
     lead = "The cluster deployment asks for these unique IDs."
     return Section("luns", "LUNs", Tone.PLAIN, ("Node", "Use", "Disk"), rows, lead)

@@ -15,6 +15,7 @@ from shared.steps.step import Fact, Node, Step
 NAME = "SanVerify"
 _item = partial(Item, step=NAME)
 _MIN_PATHS = 2
+INFRASTRUCTURE_LUN, HISTORY_LUN = "infrastructure LUN", "performance history LUN"
 
 
 class Lun(Model):
@@ -52,8 +53,8 @@ class _Role(NamedTuple):
 def _roles(node: Node) -> tuple[_Role, _Role]:
     san = node.spec.san or SanSpec()
     return (
-        _Role("infrastructure LUN", "storage.san.infra_volume_lun_id", 250, san.infra_lun),
-        _Role("performance history LUN", "storage.san.performance_history_lun_id", 20, san.performance_history_lun),
+        _Role(INFRASTRUCTURE_LUN, "storage.san.infra_volume_lun_id", 250, san.infra_lun),
+        _Role(HISTORY_LUN, "storage.san.performance_history_lun_id", 20, san.performance_history_lun),
     )
 
 
