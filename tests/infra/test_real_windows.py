@@ -1,6 +1,6 @@
 """The Windows job's Python, with a simulated machine in the runner's place."""
 
-from sandbox.windows.machine import CmdletFault
+from sandbox.lab import CmdletFault
 from tests.infra.real_windows import main
 from tests.support.bench import bench  # noqa: F401
 

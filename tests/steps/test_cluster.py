@@ -1,6 +1,6 @@
 import pytest
 
-from sandbox.windows.machine import CmdletFault
+from sandbox.lab import CmdletFault
 from shared.scripts.protocol import Status
 from shared.steps.cluster import CLUSTER_HEALTH, DRAIN, MEMBERSHIP, RESUME
 from tests.support.bench import task

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sandbox.windows.machine import CmdletFault
+from sandbox.lab import CmdletFault
 from shared.run.options import RunOptions
 from shared.spec.model import Proxy
 from shared.steps import adapter_names, dns, network, unused_adapters

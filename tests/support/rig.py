@@ -11,9 +11,8 @@ from azure.durable_functions import SyncDurableFunctionsClient
 from cli.embedded.host import EmbeddedHost
 from cli.packages import open_package
 from sandbox.environment import Sandbox
-from sandbox.lab import parse_lab
+from sandbox.lab import CmdletFault, parse_lab
 from sandbox.packages import build_package
-from sandbox.windows.machine import CmdletFault
 from shared.report.model import Report
 from shared.run.record import Person, RunStatus, Stage
 from shared.spec.reader import read_site

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sandbox.windows.machine import CmdletFault
+from sandbox.lab import CmdletFault
 from shared.clients.transport import Done, Pending, Unknown
 from shared.scripts.protocol import Secrets, as_parameter
 from tests.support.azure import eventually
