@@ -42,9 +42,9 @@ def _look_after(clients: Clients, engine: SyncDurableFunctionsClient, lease: Lea
         return
     clients.locks.renew(lease.run_id, lease.nodes)
     # The route that stored a decision or a cancel may have died before waking the run, or run on another host.
-    records, stage = clients.records, clients.records.require_run(lease.run_id).stage
-    if stage is Stage.GATE and (decision := records.decision(lease.run_id)):
+    records, run = clients.records, clients.records.require_run(lease.run_id)
+    if run.stage is Stage.GATE and (decision := records.decision(lease.run_id)):
         wake(lease.run_id, GATE_EVENT, engine, decision.plan_digest)
-    if stage is Stage.APPLY and records.is_cancelled(lease.run_id):
+    if run.stage is Stage.APPLY and run.options.window and records.is_cancelled(lease.run_id):
         for instance_id in records.held_instances(lease.run_id):
             wake(instance_id, CANCEL_EVENT, engine)

@@ -19,6 +19,8 @@ from shared.spec.model import ArcMachine, SiteSpec
 
 _LEASES = "records/leases/"
 _FLEET_SIZE_KEEPS_SECONDS = 5
+# Counting costs more with every run, so among many it is done less often.
+_LEASES_COUNTED_A_SECOND = 8
 
 
 class Lease(Model):
@@ -48,7 +50,7 @@ class Locks:
     def __init__(self, store: Store, lease_seconds: float) -> None:
         self._store, self._documents = store, Documents(store)
         self._term = timedelta(seconds=lease_seconds)
-        self._fleet_size, self._counted_at = 0, -float("inf")
+        self._fleet_size, self._count_again_at = 0, -float("inf")
 
     def begin_lease(self, run: Run, site: SiteSpec) -> None:
         """Every run has a lease while it lives, with locks or without."""
@@ -67,9 +69,11 @@ class Locks:
 
     def fleet_size(self) -> int:
         """Roughly how many nodes all live Arc runs have. Those that wait count, since they can all go on at once."""
-        if time.monotonic() - self._counted_at > _FLEET_SIZE_KEEPS_SECONDS:
-            self._counted_at = time.monotonic()
-            self._fleet_size = sum(lease.nodes for lease in self.leases() if not lease.has_lapsed)
+        if (now := time.monotonic()) > self._count_again_at:
+            self._count_again_at = now + _FLEET_SIZE_KEEPS_SECONDS  # Other threads make do with the last count.
+            leases = self.leases()
+            self._fleet_size = sum(lease.nodes for lease in leases if not lease.has_lapsed)
+            self._count_again_at = now + max(_FLEET_SIZE_KEEPS_SECONDS, len(leases) / _LEASES_COUNTED_A_SECOND)
         return self._fleet_size
 
     def acquire(self, run_id: str, machines: Sequence[ArcMachine]) -> None:
