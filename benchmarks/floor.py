@@ -26,8 +26,9 @@ from shared.steps.step import Target
 from tests.support.rig import PASSWORD, Rig, rig
 
 _NODES = 16
-# Four minutes a call, ten a restart and 20 seconds between polls, at twenty times the speed.
-_SPEED = 20
+# Four minutes a call, ten a restart and 20 seconds between polls, at twelve times the speed.
+# Much faster, and the time that two cores take over sixteen nodes' PowerShell outweighs a call.
+_SPEED = 12
 _CALL, _RESTART, _POLL = 240 / _SPEED, 600 / _SPEED, 20 / _SPEED
 _SETTINGS = {
     name: Settings.model_fields[name].default / _SPEED
@@ -72,9 +73,12 @@ def _product(lab: Rig, nodes: tuple[NodeSpec, ...], baseline: float, sbe_first: 
     restarts = max(node.restarts for node in report.nodes)
     # From the least that the job takes, so that a wasted call counts against the product.
     floor = 6 * _CALL + _RESTART if sbe_first else 9 * _CALL + 2 * _RESTART
+    slowest = max(report.nodes, key=lambda node: sum((span.ended - span.started).seconds for span in node.timeline))
+    spans = ", ".join(f"{span.activity} {(span.ended - span.started).seconds}" for span in slowest.timeline)
     return (
         f"{seconds:.0f} s, {calls} calls, {restarts} restarts; "
-        f"{seconds / floor:.2f} times the floor of {floor:.0f} s, {seconds / baseline:.2f} times the baseline"
+        f"{seconds / floor:.2f} times the floor of {floor:.0f} s, {seconds / baseline:.2f} times the baseline; "
+        f"seconds on the slowest node: {spans}"
     )
 
 
