@@ -52,7 +52,7 @@ def _stages(durable: Durable) -> Orchestration[Ending]:
     if plan.stale:
         return Ending(run_id=run_id, outcome=Outcome.STALE)
     if durable.run.mode is not Mode.APPLY or not plan.waves:
-        return Ending(run_id=run_id)
+        return (yield from _end_without_changes(durable))
 
     answer = yield from _gate(durable)
     if answer is not Answer.APPROVE:
@@ -61,6 +61,14 @@ def _stages(durable: Durable) -> Orchestration[Ending]:
     if durable.context.version == "1":
         return (yield from version_1.roll_out(durable, plan.waves, everyone))
     return (yield from _roll_out(durable, plan.waves))
+
+
+def _end_without_changes(durable: Durable) -> Orchestration[Ending]:
+    """A verdict needs fresh facts, and one slow node can age the others'. A plan stays as its digest names it."""
+    gives_verdict = durable.run.mode is not Mode.PLAN and durable.context.version != "1"
+    if gives_verdict and not (yield from _verify(durable)):
+        return Ending(run_id=durable.run.run_id, outcome=Outcome.CANCELLED)
+    return Ending(run_id=durable.run.run_id)
 
 
 def _gate(durable: Durable) -> Orchestration[Answer]:

@@ -1,6 +1,6 @@
 """What orchestration history and the record store hold about a node. Its facts and items are stored apart."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Self
 
@@ -8,6 +8,7 @@ from pydantic import ConfigDict, field_validator
 
 from shared._hooks import Hook
 from shared.model import Model
+from shared.run.record import Stage
 from shared.run.timeline import Span
 from shared.scripts.protocol import Status
 
@@ -114,10 +115,10 @@ class NodeState(Model):
     """Its pages. Later replies need not repeat what it holds."""
 
     def is_stale(self, oldest: datetime) -> bool:
-        """Whether the node must be read again before the report."""
-        facts = self.verdict
-        can_stand = facts and facts.read_at and facts.read_at >= oldest and not facts.may_undo and not self.needs_read
-        return not can_stand and not self.shut_out
+        """Whether the node must be read again before the report. One that the plan could not read has failed."""
+        if (facts := self.verdict) is None or self.shut_out:
+            return False
+        return self.needs_read or facts.may_undo or facts.read_at is None or facts.read_at < oldest
 
     @property
     def is_out_of_service(self) -> bool:
@@ -132,6 +133,10 @@ class NodeState(Model):
 class StageResult(Model):
     standing: NodeState
     timeline: tuple[Span, ...] = ()
+
+
+def last_standing(stages: Mapping[Stage, StageResult]) -> NodeState:
+    return next((stages[stage].standing for stage in reversed(Stage) if stage in stages), NodeState())
 
 
 def has_failed(standing: NodeState, policy: Policy) -> bool:

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+import pytest
+
 from shared.facts.restarts import SystemRestart
 from shared.run.record import Answer, Decision, Outcome, Stage
 from tests.support.rig import OPERATOR, PASSWORD, actions, node_of, rig
@@ -46,6 +48,16 @@ def test_facts_that_have_grown_old_are_read_again_before_the_report():
         lab.machine("n01").merge({"time": {"type": "NT5DS"}})
         assert [node.ready for node in lab.approve(waiting).nodes] == [False, True]
         assert [len(lab.machine(name).calls) for name in ("n01", "n02")] == [2, 3]
+
+
+@pytest.mark.parametrize(("mode", "reads"), [("plan", 1), ("verify", 2), ("apply", 2)])
+def test_a_run_that_changes_nothing_gives_no_verdict_on_old_facts(mode, reads):
+    settled = {"machine": {"time": {"type": "NTP", "peers": "ntp1.example.com ntp2.example.com"}}}
+    away = {"arc": {"status": "Disconnected"}}
+    with rig(nodes=2, n01=settled, n02=away, settings={"facts_keep_seconds": 0.01}) as lab:
+        report = lab.run(mode, steps=["Time"])
+        assert [(node.ready, len(node.timeline)) for node in report.nodes] == [(True, reads), (False, 1)]
+        assert len(lab.machine("n01").calls) == reads
 
 
 def test_without_an_approval_nothing_changes_and_the_locks_are_freed():
