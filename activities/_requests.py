@@ -18,26 +18,27 @@ from shared.run.record import Stage
 from shared.run.timeline import Work
 from shared.scripts.assembly import script_for
 from shared.scripts.protocol import Change, Request, Task
+from shared.settings import Settings
 from shared.steps.order import steps_for
 
 
-def request_for(clients: Clients, target: Target, call: Call, page_size: int) -> Request:
+def request_and_script(clients: Clients, target: Target, call: Call, page_size: int) -> tuple[Request, str]:
     if call.page:
-        return Request(nonce=call.nonce, page_size=page_size, page=call.page)
+        request = Request(nonce=call.nonce, page_size=page_size, page=call.page)
+        return request, script_for(request)
+    planned: set[str] = set()
     if call.basis is None:
         request = read_request(call.nonce, target, steps_for(target), page_size)
     else:
+        approved = approved_reading(clients, target, call)
         basis = compared(target, clients.records.reading(call.run_id, call.basis))
-        change = _change(clients, target, call, basis)
+        change = _change(clients.settings, target, call, basis, approved)
         # Whatever else has become of the node, it is to go back into service.
         expected = None if call.activity is Work.HOOK else basis.reply
         request = change_request(call.nonce, target, steps_for(target), page_size, expected, change)
-    return request.model_copy(update={"outcome_of": call.outcome_of, "known_reply": call.known_reply})
-
-
-def script_of(clients: Clients, target: Target, call: Call, request: Request) -> str:
-    planned = PlannedWork(target, approved_reading(clients, target, call)).functions if request.change else ()
-    return script_for(request, planned, target.options.hooks)
+        planned = PlannedWork(target, approved).functions
+    request = request.model_copy(update={"outcome_of": call.outcome_of, "known_reply": call.known_reply})
+    return request, script_for(request, planned, target.options.hooks)
 
 
 def approved_reading(clients: Clients, target: Target, visit: Visit) -> Reading:
@@ -47,9 +48,8 @@ def approved_reading(clients: Clients, target: Target, visit: Visit) -> Reading:
     return clients.records.reading(visit.run_id, planned.standing.verdict.reading)
 
 
-def _change(clients: Clients, target: Target, call: Call, basis: Reading) -> Change:
+def _change(settings: Settings, target: Target, call: Call, basis: Reading, approved: Reading) -> Change:
     # A script that starts in time also ends before we give up on it.
-    settings = clients.settings
     margin = settings.call_deadline_seconds - settings.script_timeout_seconds
     start_by = call.issued_at + timedelta(seconds=margin if margin > 0 else settings.call_deadline_seconds)
     hook = partial(hook_task, node=target.spec.name, run_id=call.run_id, seconds=settings.hook_timeout_seconds)
@@ -59,7 +59,7 @@ def _change(clients: Clients, target: Target, call: Call, basis: Reading) -> Cha
         after = hook(Hook.AFTER, outcome=call.outcome)
         return Change(boot=basis.reply.boot, start_by=basis.uptime_at(start_by), tasks=(after,))
 
-    tasks, has_hook = _approved_tasks(clients, target, call, basis), Hook.BEFORE in target.options.hooks
+    tasks, has_hook = _approved_tasks(target, call, basis, approved), Hook.BEFORE in target.options.hooks
     return Change(
         boot=basis.reply.boot,
         start_by=basis.uptime_at(start_by),
@@ -72,8 +72,7 @@ def _change(clients: Clients, target: Target, call: Call, basis: Reading) -> Cha
     )
 
 
-def _approved_tasks(clients: Clients, target: Target, call: Call, basis: Reading) -> tuple[Task, ...]:
-    approved = approved_reading(clients, target, call)
+def _approved_tasks(target: Target, call: Call, basis: Reading, approved: Reading) -> tuple[Task, ...]:
     # The loop has checked this, but a release deployed since may compare differently. A resume only undoes our drain.
     drift = judge(target, call.nonce, basis, approved, has_acted=True).unapproved
     if drift and call.activity is not Work.RESUME:

@@ -1,6 +1,6 @@
 """Starting, polling and discarding a remote call, and comparing what it brought back."""
 
-from activities._requests import approved_reading, request_for, script_of
+from activities._requests import approved_reading, request_and_script
 from activities.pace import poll_pause
 from activities.secrets import secrets_for, take_key
 from shared.activity import Call, CallProgress, CallRef, CallState, Nothing, Received
@@ -37,7 +37,7 @@ def start_call(clients: Clients, call: Call) -> CallProgress:
     if call.basis and not clients.locks.holds(call.run_id, target.spec.arc):
         return _progress(clients, call, Refused("This run's lock on the node lapsed, and another run has taken it"))
 
-    request = request_for(clients, target, call, transport.page_size)
+    request, script = request_and_script(clients, target, call, transport.page_size)
     secrets, password_problem = secrets_for(clients, target, call)
     waiting = NodeProgress(
         name=target.spec.name,
@@ -48,7 +48,6 @@ def start_call(clients: Clients, call: Call) -> CallProgress:
         paused=call.out_of_service or call.activity is Work.DRAIN,
     )
     clients.records.set_progress(call.run_id, waiting)
-    script = script_of(clients, target, call, request)
     command = Command(call.nonce, script, as_parameter(request), as_parameter(secrets))
     is_first_try = _note_sending(clients, target, call, request)
     started = _start_on_record(clients, target, call, command)

@@ -4,15 +4,13 @@ from datetime import UTC, datetime, timedelta
 
 from shared.activity import Ending, Nothing, Opened, Planned, RunRef, StageChange, StaleNodes
 from shared.clients import Clients
-from shared.clients.documents import in_parallel
 from shared.clients.locks import Held
 from shared.clients.reports import end_run, node_records, publish
 from shared.options import Mode
 from shared.report.build import build_plan
 from shared.run.record import Stage
-from shared.run.state import NodeState
+from shared.run.state import last_standing
 from shared.run.waves import plan_waves
-from shared.spec.model import NodeSpec
 
 
 def open_run(clients: Clients, given: RunRef) -> Opened:
@@ -54,12 +52,8 @@ def enter_stage(clients: Clients, given: StageChange) -> Nothing:
 
 def find_stale(clients: Clients, given: RunRef) -> StaleNodes:
     records, settings = clients.records, clients.settings
-
-    def last_state(node: NodeSpec) -> NodeState:
-        results = (records.stage(given.run_id, node.name, stage) for stage in (Stage.VERIFY, Stage.APPLY, Stage.PLAN))
-        return next((result.standing for result in results if result), NodeState())
-
-    states = list(in_parallel(last_state, records.definition(given.run_id).site.nodes))
+    stages = records.stages(given.run_id)
+    states = [last_standing(stages[node.name]) for node in records.definition(given.run_id).site.nodes]
     oldest = datetime.now(UTC) - timedelta(seconds=settings.facts_keep_seconds)
     oldest_after_a_call = oldest + timedelta(seconds=settings.usual_call_seconds)
     return StaleNodes(

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import cast
 
-from shared.clients.store import Conflict, Store
+from shared.clients.store import Conflict, Listed, Store
 from shared.model import Model
 
 _PARALLEL_READS = 8
@@ -26,9 +26,15 @@ class Documents:
         return document
 
     def under[T: Model](self, prefix: str, model: type[T]) -> list[T]:
-        """Fetches only what has changed since it was last listed."""
-        found = in_parallel(lambda entry: self._version(entry.key, entry.etag, model), self._store.list(prefix))
-        return [cast(T, document) for document in found if document is not None]
+        return list(self.by_name(prefix, model).values())
+
+    def by_name[T: Model](self, prefix: str, model: type[T]) -> dict[str, T]:
+        """By what follows the prefix. Fetches only what has changed since it was last listed."""
+
+        def fetch(entry: Listed) -> tuple[str, T | None]:
+            return entry.key.removeprefix(prefix), cast(T | None, self._version(entry.key, entry.etag, model))
+
+        return {name: document for name, document in in_parallel(fetch, self._store.list(prefix)) if document}
 
     def put(self, key: str, document: Model) -> None:
         self._store.put(key, document.model_dump_json().encode())

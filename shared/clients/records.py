@@ -31,6 +31,7 @@ packages/staging/<sha256>/<upload>/<file>  packages.py: an upload that has not b
 
 import re
 import secrets
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -51,7 +52,6 @@ from shared.run.record import Decision, NodeProgress, Run, RunStatus, Stage
 from shared.run.state import StageResult
 from shared.scripts._sealing import NodeKey
 from shared.scripts.framing import Page
-from shared.scripts.protocol import Status
 from shared.spec.model import SiteSpec
 
 RUN_ID = re.compile(r"[0-9]{8}-[0-9]{6}-[0-9a-f]{10}")
@@ -194,10 +194,8 @@ class Records:
     def forget_call(self, run_id: str, node: str, nonce: str) -> None:
         self._store.delete(_work(run_id, "calls", node, nonce))
 
-    def calls(self, run_id: str, node: str) -> list[CallRecord]:
-        """Oldest first."""
-        calls = self._documents.under(_work(run_id, "calls", node, ""), CallRecord)
-        return sorted(calls, key=lambda call: call.issued_at)
+    def calls(self, run_id: str) -> defaultdict[str, dict[str, CallRecord]]:
+        return self._by_node(run_id, "calls", CallRecord)
 
     def note_sent(self, run_id: str, node: str, change: SentChange) -> bool:
         """False if an earlier try at sending it has been noted."""
@@ -213,18 +211,8 @@ class Records:
         with suppress(LookupError):  # An earlier release sent it.
             self._documents.update(_work(run_id, "sent", node, nonce), SentChange, asked)
 
-    def sent(self, run_id: str, node: str) -> list[SentChange]:
-        """Oldest first, each with its results if a reply brought them."""
-
-        def with_results(change: SentChange) -> SentChange:
-            for nonce in (change.nonce, *change.asked_after_by):
-                if reading := self._documents.get(_work(run_id, "readings", nonce), Reading):
-                    was_repeated = reading.reply.status is Status.USED
-                    return change.model_copy(update={"results": None if was_repeated else reading.reply.results})
-            return change
-
-        changes = self._documents.under(_work(run_id, "sent", node, ""), SentChange)
-        return [with_results(change) for change in sorted(changes, key=lambda change: change.issued_at)]
+    def sent(self, run_id: str) -> defaultdict[str, dict[str, SentChange]]:
+        return self._by_node(run_id, "sent", SentChange)
 
     def save_page(self, run_id: str, nonce: str, page: Page) -> None:
         self._documents.put(_work(run_id, "pages", nonce), page)
@@ -238,6 +226,9 @@ class Records:
 
     def reading(self, run_id: str, nonce: str) -> Reading:
         return self._documents.require(_work(run_id, "readings", nonce), Reading)
+
+    def find_reading(self, run_id: str, nonce: str) -> Reading | None:
+        return self._documents.get(_work(run_id, "readings", nonce), Reading)
 
     def keep_key(self, run_id: str, node: str, key: NodeKey, nonce: str) -> bool:
         """Whether this call's reply was the first to bring this key. A node that has lost its key makes another."""
@@ -260,6 +251,18 @@ class Records:
 
     def stage(self, run_id: str, node: str, stage: Stage) -> StageResult | None:
         return self._documents.get(_work(run_id, "stages", node, stage), StageResult)
+
+    def stages(self, run_id: str) -> defaultdict[str, dict[Stage, StageResult]]:
+        by_node = self._by_node(run_id, "stages", StageResult).items()
+        return defaultdict(dict, {node: {Stage(name): ended[name] for name in ended} for node, ended in by_node})
+
+    def _by_node[T: Model](self, run_id: str, folder: str, model: type[T]) -> defaultdict[str, dict[str, T]]:
+        """By node, then by name, from one listing for the whole site."""
+        found = defaultdict[str, dict[str, T]](dict)
+        for path, document in self._documents.by_name(_work(run_id, folder, ""), model).items():
+            node, name = path.split("/")
+            found[node][name] = document
+        return found
 
     def publish(self, run: Run, files: Mapping[str, Rendered | None]) -> None:
         """A file that is None is removed."""

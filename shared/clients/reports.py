@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
+from operator import attrgetter
 
 from shared._version import VERSION
 from shared.clients import Clients
@@ -11,6 +13,7 @@ from shared.parameters.of_run import parameter_file_of
 from shared.report.build import NodeRecords, build_report
 from shared.report.model import PARAMETER_FILE, Report
 from shared.report.render import Kind, Rendered, files
+from shared.run.reading import Reading
 from shared.run.record import Outcome, Run, Stage
 from shared.spec.problems import SpecError
 
@@ -18,15 +21,21 @@ _NODE_STAGES = (Stage.PLAN, Stage.APPLY, Stage.VERIFY)
 
 
 def node_records(clients: Clients, run_id: str, stages: tuple[Stage, ...] = _NODE_STAGES) -> list[NodeRecords]:
-    records = clients.records
+    records, in_order = clients.records, partial(sorted, key=attrgetter("issued_at"))
+    ended, sent, calls = records.stages(run_id), records.sent(run_id), records.calls(run_id)
 
     def of_node(node: int) -> NodeRecords:
         target = clients.target(run_id, node)
-        results = {stage: result for stage in stages if (result := records.stage(run_id, target.spec.name, stage))}
-        assessments = [result.standing.verdict for result in results.values() if result.standing.verdict]
-        reading = records.reading(run_id, assessments[-1].reading) if assessments else None
-        sent = records.sent(run_id, target.spec.name) if Stage.APPLY in results else ()
-        return NodeRecords(target, results, reading, sent, records.calls(run_id, target.spec.name))
+        name = target.spec.name
+        results = {stage: ended[name][stage] for stage in stages if stage in ended[name]}
+        nonces = [result.standing.verdict.reading for result in results.values() if result.standing.verdict]
+        last = records.reading(run_id, nonces[-1]) if nonces else None
+
+        def find_reading(nonce: str) -> Reading | None:
+            return last if nonce in nonces[-1:] else records.find_reading(run_id, nonce)
+
+        changes = [change.with_results(find_reading) for change in in_order(sent[name].values())]
+        return NodeRecords(target, results, last, changes, in_order(calls[name].values()))
 
     return list(in_parallel(of_node, range(len(records.definition(run_id).site.nodes))))
 

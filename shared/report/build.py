@@ -25,7 +25,7 @@ from shared.run._forecast import Forecast, forecast, node_forecast
 from shared.run._sent import SentChange
 from shared.run.reading import Reading
 from shared.run.record import Answer, CanDeploy, Decision, Outcome, Run, Stage
-from shared.run.state import NodeState, Policy, StageResult
+from shared.run.state import NodeState, Policy, StageResult, last_standing
 from shared.run.waves import plan_waves
 from shared.scripts.assembly import sha256_of
 from shared.spec.model import SiteSpec
@@ -53,7 +53,7 @@ class NodeRecords:
 
     @property
     def standing(self) -> NodeState:
-        return list(self.stages.values())[-1].standing if self.stages else NodeState()
+        return last_standing(self.stages)
 
     @property
     def had_work(self) -> bool:

@@ -1,6 +1,5 @@
 """A report as bytes, in each format, and the files that a run leaves."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -35,7 +34,7 @@ class Rendered:
 
 _WRITERS: dict[Format, tuple[Callable[[Report], str], str, str]] = {
     Format.JSON: (
-        lambda report: json.dumps(report.model_dump(mode="json"), indent=2) + "\n",
+        lambda report: report.model_dump_json(indent=2, ensure_ascii=True) + "\n",
         "application/json",
         "json",
     ),

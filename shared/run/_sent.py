@@ -1,9 +1,12 @@
 """The changes that were sent to a node. They are kept so that a report can tell what was tried from what was not."""
 
+from collections.abc import Callable
 from datetime import datetime
+from typing import Self
 
 from shared.model import Model
-from shared.scripts.protocol import TaskResult
+from shared.run.reading import Reading
+from shared.scripts.protocol import Status, TaskResult
 
 
 class SentChange(Model):
@@ -15,3 +18,9 @@ class SentChange(Model):
     """The reads that would bring its outcome, because its own reply did not come."""
     results: tuple[TaskResult, ...] | None = None
     """Of the tasks that were begun, from whichever reply came. None if none did."""
+
+    def with_results(self, find_reading: Callable[[str], Reading | None]) -> Self:
+        reading = next(filter(None, map(find_reading, (self.nonce, *self.asked_after_by))), None)
+        if reading is None or reading.reply.status is Status.USED:
+            return self
+        return self.model_copy(update={"results": reading.reply.results})
