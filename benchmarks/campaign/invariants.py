@@ -28,6 +28,8 @@ class Sight:
     document: Document
     journal: list[str]
     findings: dict[str, bool]
+    undo_is_due: bool = False
+    """A network change is still to be taken back."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,8 @@ def _changes(account: Account) -> Iterator[str]:
         if said in (ChangeResult.DONE, ChangeResult.NOT_NEEDED) and holds is False:
             yield f"{name} is said to be {said}, but the machine does not have it"
         was_made = held is False and holds and ran and name not in _CURED_BY_ANY_BOOT
-        if said in (ChangeResult.NOT_TRIED, ChangeResult.FAILED) and was_made:
+        is_being_undone = said is ChangeResult.FAILED and change.step == "Network" and account.after.undo_is_due
+        if said in (ChangeResult.NOT_TRIED, ChangeResult.FAILED) and was_made and not is_being_undone:
             yield f"{name} is said to be {said}, but it was made"
         if said is ChangeResult.UNKNOWN and not node.error:
             yield f"{name} is said to be unknown, and nothing says why"

@@ -24,6 +24,7 @@ _IMPATIENT = {"call_deadline_seconds": 40, "restart_timeout_seconds": 40, "usual
 # The clean run must not fail because the computer is busy.
 _PATIENT = {"call_deadline_seconds": 110, "restart_timeout_seconds": 220, "usual_call_seconds": 60}
 _LONGER_THAN_ANY_UNDO = 3600
+_UNDO_FOLDER = "Program Files/rackready/network"
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def play(seed: int) -> Trial:
         with _site(mended, Path(folder), _PATIENT) as lab:
             lab.host.engine.invoke = Interrupter(lab, seed, {})
             second, more = _checked_run(lab, mended)
-    more += [f"{node.name} is not ready: {_why(node)}" for node in second.nodes if not node.ready]
+            more += [f"{node.name} is not ready: {_why(lab, node)}" for node in second.nodes if not node.ready]
     found += [f"second run: {violation}" for violation in more]
     said = (text for node in report.nodes for text in (*(span.problem for span in node.timeline), node.error))
     return Trial(seed, report.outcome, repeater.repeats, found, sorted(events), [*filter(None, dict.fromkeys(said))])
@@ -82,9 +83,9 @@ def _checked_run(lab: Rig, scenario: Scenario) -> tuple[Report, list[str]]:
     specs = {spec.name: spec for spec in read_site(scenario.text).nodes}
 
     def look(name: str) -> Sight:
-        document = lab.document(name)
-        holds = findings(specs[name], document, lab.machine(name).drive, scenario.has_package)
-        return Sight(document, lab.changes(name), holds)
+        document, drive = lab.document(name), lab.machine(name).drive
+        holds = findings(specs[name], document, drive, scenario.has_package)
+        return Sight(document, lab.changes(name), holds, (drive / _UNDO_FOLDER / "journal.json").exists())
 
     earlier = {name: lab.changes(name) for name in specs}
     status = lab.at_gate(**scenario.options)
@@ -132,6 +133,7 @@ def _events(lab: Rig, report: Report) -> Iterator[str]:
         yield from (event for event, happened in met.items() if happened)
 
 
-def _why(node: NodeReport) -> str:
+def _why(lab: Rig, node: NodeReport) -> str:
     unsettled = (f"{item.step} {item.id} {item.action} {item.reason}" for item in node.items if not item.is_settled)
-    return "; ".join([node.error or "", *unsettled])
+    logs = (log.read_text("utf-8") for log in (lab.machine(node.name).drive / _UNDO_FOLDER).glob("*.log"))
+    return "; ".join([node.error or "", *unsettled, *logs])
