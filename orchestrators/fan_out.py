@@ -28,9 +28,12 @@ def visit(durable: Durable, stage: Stage, nodes: Sequence[int], *, then_read: bo
         try:
             tallies.append(Tally.model_validate((yield child)))
         except TaskFailedError:
-            # It could not even record its failure. The report will miss its stage, and say so.
-            tallies.append(Tally(failed=len(share)))
-    return Tally(failed=sum(tally.failed for tally in tallies), cancelled=any(tally.cancelled for tally in tallies))
+            tallies.append(Tally(failed=len(share), unrecorded=len(share)))
+    return Tally(
+        failed=sum(tally.failed for tally in tallies),
+        unrecorded=sum(tally.unrecorded for tally in tallies),
+        cancelled=any(tally.cancelled for tally in tallies),
+    )
 
 
 def visit_group(context: OrchestrationContext, payload: Payload) -> Orchestration[Payload]:

@@ -107,5 +107,6 @@ def _verify(durable: Durable) -> Orchestration[bool]:
         if stale.cancelled or verified.issuperset(stale.nodes):
             return not stale.cancelled
         nodes = sorted({*stale.nodes, *stale.ageing} - verified)
-        yield from visit(durable, Stage.VERIFY, nodes)
+        if (yield from visit(durable, Stage.VERIFY, nodes)).unrecorded:
+            raise RuntimeError("a node's last read could not be stored, and its older facts do not count")
         verified.update(nodes)

@@ -67,6 +67,8 @@ class StageInput(Model):
 
 class Tally(Model):
     failed: int = 0
+    unrecorded: int = 0
+    """Those of the failed for which not even that could be stored."""
     cancelled: bool = False
 
 

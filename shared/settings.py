@@ -70,7 +70,7 @@ class Settings(BaseSettings):
     usual_call_seconds: PositiveFloat = 5 * 60
     """After this and the time to settle, a script that may have restarted its node is asked after."""
     facts_keep_seconds: PositiveFloat = 15 * 60
-    """Facts that are older at the end of an apply are read again."""
+    """Facts that are older at the end of an apply or a verify are read again."""
     restart_settle_seconds: PositiveFloat = 4 * 60
     restart_timeout_seconds: PositiveFloat = 30 * 60
     repair_timeout_seconds: PositiveFloat = 4 * 3600

@@ -96,7 +96,7 @@ def build_report(
             records,
             planned.get(records.target.spec.name, items),
             items,
-            last_stage=Stage.VERIFY if approved and not verified else Stage.PLAN,
+            last_stage=Stage.VERIFY if (approved or error) and not verified else Stage.PLAN,
             halted=approved and bool(error or outcome),
         )
         for records, items in zip(accounts, _with_findings_across(accounts), strict=True)

@@ -60,6 +60,24 @@ def test_a_run_that_changes_nothing_gives_no_verdict_on_old_facts(mode, reads):
         assert len(lab.machine("n01").calls) == reads
 
 
+@pytest.mark.parametrize(("mode", "peers"), [("verify", "ntp1.example.com ntp2.example.com"), ("apply", "elsewhere")])
+def test_a_last_read_that_cannot_be_stored_does_not_leave_older_facts_to_call_the_node_ready(mode, peers, monkeypatch):
+    node = {"machine": {"time": {"type": "NTP", "peers": peers}}}
+    with rig(n01=node, settings={"facts_keep_seconds": 0.01}) as lab:
+        records = lab.host.clients.records
+
+        def save_all_but_the_last(run_id, name, stage, result):
+            if stage is Stage.VERIFY:
+                raise OSError("the store is away")
+            type(records).save_stage(records, run_id, name, stage, result)
+
+        monkeypatch.setattr(records, "save_stage", save_all_but_the_last)
+        report = lab.apply(steps=["Time"]) if mode == "apply" else lab.run(mode, steps=["Time"])
+        assert (report.outcome, report.exit_code, report.can_deploy) == (Outcome.NOT_READY, 1, "no")
+        assert "last read could not be stored" in report.error
+        assert (report.nodes[0].ready, report.nodes[0].error) == (False, "The run ended before this node was verified")
+
+
 def test_without_an_approval_nothing_changes_and_the_locks_are_freed():
     with rig() as lab:
         rejected = lab.at_gate()
