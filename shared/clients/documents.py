@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from typing import cast
 
@@ -14,7 +15,8 @@ _PARALLEL_READS = 8
 class Documents:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._version = lru_cache(maxsize=4096)(lambda key, _etag, model: self.get(key, model))
+        # A miss raises, and so is not cached: a deleted document can come back with the same ETag.
+        self._version = lru_cache(maxsize=4096)(lambda key, _etag, model: self.require(key, model))
 
     def get[T: Model](self, key: str, model: type[T]) -> T | None:
         stored = self._store.get(key)
@@ -31,10 +33,12 @@ class Documents:
     def by_name[T: Model](self, prefix: str, model: type[T]) -> dict[str, T]:
         """By what follows the prefix. Fetches only what has changed since it was last listed."""
 
-        def fetch(entry: Listed) -> tuple[str, T | None]:
-            return entry.key.removeprefix(prefix), cast(T | None, self._version(entry.key, entry.etag, model))
+        def fetch(entry: Listed) -> tuple[str, T] | None:
+            with suppress(LookupError):
+                return entry.key.removeprefix(prefix), cast(T, self._version(entry.key, entry.etag, model))
+            return None
 
-        return {name: document for name, document in in_parallel(fetch, self._store.list(prefix)) if document}
+        return dict(filter(None, in_parallel(fetch, self._store.list(prefix))))
 
     def put(self, key: str, document: Model) -> None:
         self._store.put(key, document.model_dump_json().encode())
