@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from benchmarks.campaign.oracle import DNS_SUFFIX, is_data_disk
 from benchmarks.campaign.scenario import Document
-from shared.report.model import ChangeResult, NodeReport
+from shared.report.model import ChangeReport, ChangeResult, NodeReport
 
 _MOST_RESTARTS = 3
 # The commands that only this step runs, and without one of which it has done nothing.
@@ -56,6 +56,15 @@ def later_losses(account: Account, later: Sight) -> Iterator[str]:
     for name, held in account.after.findings.items():
         if held and later.findings.get(name) is False and name.removesuffix(DNS_SUFFIX) not in in_doubt:
             yield f"{name} held when the run ended, and was lost afterwards"
+    for change in account.node.changes:
+        name = f"{change.step} {change.id}"
+        has_stayed = account.before.findings.get(name) is False and later.findings.get(name) and not later.undo_is_due
+        if _is_being_undone(change, account.after) and has_stayed:
+            yield f"{name} is said to have failed, but was never undone"
+
+
+def _is_being_undone(change: ChangeReport, after: Sight) -> bool:
+    return change.result is ChangeResult.FAILED and change.step == "Network" and after.undo_is_due
 
 
 def _readiness(account: Account) -> Iterator[str]:
@@ -125,8 +134,8 @@ def _changes(account: Account) -> Iterator[str]:
         if said in (ChangeResult.DONE, ChangeResult.NOT_NEEDED) and holds is False:
             yield f"{name} is said to be {said}, but the machine does not have it"
         was_made = held is False and holds and ran and name not in _CURED_BY_ANY_BOOT
-        is_being_undone = said is ChangeResult.FAILED and change.step == "Network" and account.after.undo_is_due
-        if said in (ChangeResult.NOT_TRIED, ChangeResult.FAILED) and was_made and not is_being_undone:
+        is_denied = said in (ChangeResult.NOT_TRIED, ChangeResult.FAILED)
+        if is_denied and was_made and not _is_being_undone(change, account.after):
             yield f"{name} is said to be {said}, but it was made"
         if said is ChangeResult.UNKNOWN and not node.error:
             yield f"{name} is said to be unknown, and nothing says why"

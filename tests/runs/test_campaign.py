@@ -71,3 +71,14 @@ def test_a_report_that_owns_up_is_none():
 @pytest.mark.parametrize(("result", "losses"), [("done", 1), ("unknown", 0)])
 def test_only_a_change_in_doubt_may_undo_itself(result, losses):
     assert len(list(later_losses(account(sight(holds=True), result), later=sight()))) == losses
+
+
+@pytest.mark.parametrize(("holds", "undo_is_due", "complaints"), [(False, False, 0), (True, True, 0), (True, False, 1)])
+def test_a_failed_network_change_may_hold_only_until_it_is_undone(holds, undo_is_due, complaints):
+    def port(holds, undo_is_due):
+        return Sight(sight().document, ["New-NetIPAddress"] * holds, {"Network mgmt1": holds}, undo_is_due)
+
+    failed = ChangeReport(step="Network", id="mgmt1", result="failed")
+    given = Account(NodeReport(name="n01", ready=False, changes=(failed,)), port(False, False), port(True, True))
+    assert list(violations(given)) == []
+    assert len(list(later_losses(given, port(holds, undo_is_due)))) == complaints
