@@ -51,7 +51,7 @@ def violations(account: Account) -> Iterator[str]:
 
 
 def later_losses(account: Account, later: Sight) -> Iterator[str]:
-    """An hour and perhaps a restart on, only a change that the report does not vouch for may have undone itself."""
+    """An hour and perhaps a restart on, only a change in doubt may have undone itself, and a failed one must have."""
     in_doubt = {f"{change.step} {change.id}" for change in account.node.changes if change.result in _IN_DOUBT}
     for name, held in account.after.findings.items():
         if held and later.findings.get(name) is False and name.removesuffix(DNS_SUFFIX) not in in_doubt:
