@@ -4,7 +4,7 @@ from shared.activity import Call
 from shared.clients import Clients
 from shared.clients.records.reports import node_records
 from shared.facts.node import Target
-from shared.report.build import is_blocked_by_peers
+from shared.report.building.reports import is_blocked_by_peers
 from shared.run.reading import Reading
 from shared.run.record import Outcome
 from shared.steps import san_verify

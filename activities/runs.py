@@ -15,7 +15,7 @@ from shared.clients.records.reports import end_run, publish
 from shared.loop.waves import plan_waves
 from shared.options import Mode
 from shared.parameters.file import file_problems
-from shared.report.build import build_plan
+from shared.report.building.reports import build_plan
 from shared.run.record import Run, Stage
 from shared.run.state import NodeState, StageResult, last_state
 from shared.spec.model import SiteSpec

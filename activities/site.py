@@ -23,7 +23,7 @@ from shared.guards.site import (
     state_of_nodes,
 )
 from shared.plan.assess import compared, judge
-from shared.report.build import NodeRecords
+from shared.report.building.reports import NodeRecords
 from shared.run.record import Stage
 
 

@@ -10,7 +10,7 @@ from shared.clients.records.reports import node_records
 from shared.facts.site import Lifecycle
 from shared.facts.subscription import Subscription
 from shared.guards.lifecycle import with_lifecycle
-from shared.report.build import NodeRecords
+from shared.report.building.reports import NodeRecords
 from shared.run.store_errors import Damaged
 from shared.steps import readiness
 from shared.steps.order import steps_for

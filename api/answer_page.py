@@ -13,7 +13,7 @@ from shared.contract import REPEATED, ApprovalRequest, RequestBody, Role
 from shared.options import Sha256
 from shared.report.formats.answer_page import GateView, answer_page
 from shared.report.formats.render import HTML, Rendered
-from shared.report.verdict import Tone
+from shared.report.judging.verdict import Tone
 from shared.run.record import Answer, RunStatus, Stage
 
 

@@ -27,7 +27,7 @@ def capture(
     from cli.runs.launch import quiet_plan
     from cli.runs.site_runs import site_runs_for
     from sandbox.capture import lab_file
-    from shared.report.verdict import verdict
+    from shared.report.judging.verdict import verdict
     from shared.run.record import Outcome
 
     if flags["steps"]:

@@ -195,8 +195,8 @@ def _leave(correction: "Correction") -> str:
 
 
 def _row(schedule: "Schedule") -> tuple[str, ...]:
+    from shared.report.judging.verdict import limits
     from shared.report.text import count
-    from shared.report.verdict import limits
 
     check, covers = schedule.last_check, limits(schedule.options) or "everything"
     state = {None: "not checked yet", True: "drifted", False: "no drift"}[schedule.drifted]

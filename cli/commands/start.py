@@ -31,7 +31,7 @@ def start(
     from cli.runs.launch import once_opened, start_request
     from cli.runs.site_runs import site_runs_for
     from cli.terminal.progress import state_of
-    from shared.report.verdict import refusal, verdict
+    from shared.report.judging.verdict import refusal, verdict
 
     if idempotency_key is not None and not _KEY.fullmatch(idempotency_key):
         raise BadInput("--idempotency-key: give 1 to 255 printable ASCII characters, with no space at either end.")

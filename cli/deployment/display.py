@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from cli.deployment.progress import DeploymentStep, LatestAttempt, StepStatus, walk
 from cli.terminal.console import say, show
+from shared.report.judging.verdict import verdict
 from shared.report.model import Report
 from shared.report.text import duration, moment, printable
-from shared.report.verdict import verdict
 from shared.run.hindsight import DeploymentFailure, Foresight
 from shared.steps.readiness import CHECKS
 

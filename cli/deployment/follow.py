@@ -13,8 +13,8 @@ from cli.terminal.console import say
 from shared.clients import Clients
 from shared.clients.arc.clusters import read_deployment
 from shared.guards.site import READ_DEPLOYMENTS, Unanswered, clusters_of
+from shared.report.judging.verdict import limits
 from shared.report.model import Report
-from shared.report.verdict import limits
 from shared.run.hindsight import DeploymentFailure, Hindsight
 from shared.spec.model import SiteSpec
 

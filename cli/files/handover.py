@@ -12,9 +12,9 @@ from cli.terminal.console import say, show_bytes
 from shared.parameters.advice import advice
 from shared.parameters.file import parameter_file
 from shared.parameters.of_run import DEPLOYED
+from shared.report.judging.verdict import limits, verdict
 from shared.report.model import Report
 from shared.report.text import count
-from shared.report.verdict import limits, verdict
 from shared.run.record import CanDeploy
 from shared.spec import values
 from shared.spec.model import SiteSpec

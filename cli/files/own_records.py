@@ -7,7 +7,7 @@ from cli.errors import BadInput
 from cli.terminal.console import say
 from shared.clients.records.runs import Runs
 from shared.clients.store.folder import FolderStore
-from shared.report.verdict import limits
+from shared.report.judging.verdict import limits
 from shared.run.record import Run
 
 _RUNS_SEARCHED = 500

@@ -9,7 +9,7 @@ from cli.runs.interrupts import Interruption
 from cli.terminal.console import err, say
 from cli.terminal.keyboard import Keyboard
 from shared.contract import STALLED
-from shared.report.endings import NO_TERMINAL
+from shared.report.judging.endings import NO_TERMINAL
 from shared.report.model import Report
 from shared.report.text import few, printable
 from shared.run.record import Stage

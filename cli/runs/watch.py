@@ -14,8 +14,8 @@ from cli.runs.interrupts import Interruption
 from cli.terminal.console import err, out, say, show_json, write
 from cli.terminal.progress import ProgressDisplay, paused_members, state_of
 from cli.terminal.reports import show_details, show_last_line, show_sites
+from shared.report.judging.verdict import verdict
 from shared.report.model import Report
-from shared.report.verdict import verdict
 from shared.run.record import RunStatus, Stage
 
 _TICK_SECONDS = 0.2

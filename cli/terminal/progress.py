@@ -8,9 +8,9 @@ from rich.live import Live
 from rich.text import Text
 
 from cli.terminal.console import err, say, show, show_table, table
-from shared.report.brief import ending
+from shared.report.judging.verdict import limits
 from shared.report.text import count, duration, moment, name_list, printable
-from shared.report.verdict import limits
+from shared.report.wording.brief import ending
 from shared.run.record import NodeProgress, Run, RunStatus, Stage
 
 _HEADERS = ("Node", "Stage", "Pass", "Waiting for", "For")

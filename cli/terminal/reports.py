@@ -8,15 +8,15 @@ from rich.console import Console
 from cli.terminal.console import show_table, write, write_prose
 from shared.items import Action
 from shared.options import Mode
-from shared.report.endings import was_applied
-from shared.report.formats.cells import DONE, NOT_NEEDED
-from shared.report.formats.grid import standings
-from shared.report.formats.tables import Section
-from shared.report.formats.view import View, view
+from shared.report.judging.endings import was_applied
+from shared.report.judging.findings import items_that_remain
+from shared.report.judging.verdict import WORST_FIRST, Tone, handover, outcome_text, verdict
 from shared.report.model import Report
-from shared.report.remaining import items_that_remain
 from shared.report.text import all_of, labelled, name_list, printable
-from shared.report.verdict import WORST_FIRST, Tone, handover, outcome_text, verdict
+from shared.report.wording.cells import DONE, NOT_NEEDED
+from shared.report.wording.grid import standings
+from shared.report.wording.tables import Section
+from shared.report.wording.view import View, view
 
 _COLOURS = {Tone.GOOD: "green", Tone.PLAIN: "", Tone.WARNING: "yellow", Tone.BAD: "red"}
 

@@ -17,7 +17,13 @@ from shared.clients import Clients
 from shared.clients.arc.errors import message_of
 from shared.report.formats.approval_notice import approval_notice
 from shared.report.formats.mail import Notice
-from shared.report.formats.notice import ScheduleHeading, correction_notice, drift_notice, lapse_notice, refusal_notice
+from shared.report.formats.schedule_notices import (
+    ScheduleHeading,
+    correction_notice,
+    drift_notice,
+    lapse_notice,
+    refusal_notice,
+)
 from shared.report.model import Report
 from shared.run.record import NodeItem
 from shared.schedule.news import EventKind, ScheduleEvent

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from shared.facts.site import Lifecycle
 from shared.model import Model
-from shared.report.verdict import Tone
+from shared.report.judging.verdict import Tone
 from shared.run.record import CanDeploy
 
 

@@ -8,7 +8,7 @@ from shared.fleet.model import Alert, AlertKind, Fleet, FleetSite
 from shared.fleet.rows import OpenRun, Row, ScheduleSummary, Summary
 from shared.fleet.words import age, minute
 from shared.report.formats.render import Kind
-from shared.report.verdict import WORST_FIRST, Tone
+from shared.report.judging.verdict import WORST_FIRST, Tone
 from shared.run.record import CanDeploy, Stage
 
 _OVERDUE_AFTER = timedelta(minutes=30)

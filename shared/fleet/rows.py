@@ -11,11 +11,11 @@ from pydantic import AwareDatetime, Field
 from shared.facts.site import Lifecycle
 from shared.model import Model
 from shared.options import Mode
-from shared.report.brief import causes, ending
+from shared.report.judging.latest_run import Evidence, Weight
+from shared.report.judging.verdict import verdict
 from shared.report.model import Report
-from shared.report.standing import Evidence, Weight
 from shared.report.text import count, printable
-from shared.report.verdict import verdict
+from shared.report.wording.brief import causes, ending
 from shared.run.record import CanDeploy, NodeItem, Outcome, Stage
 from shared.schedule.schedules import Schedule
 

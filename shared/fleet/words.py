@@ -4,8 +4,8 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 from shared.fleet.model import Fleet, FleetSite
+from shared.report.judging.verdict import WORST_FIRST, Tone
 from shared.report.text import count
-from shared.report.verdict import WORST_FIRST, Tone
 
 _GROUPS = {Tone.BAD: "in trouble", Tone.WARNING: "to look at", Tone.PLAIN: "without a verdict", Tone.GOOD: "in order"}
 

@@ -1,8 +1,8 @@
 """The parameter file that a run leaves beside its report."""
 
 from shared.parameters.file import ParameterFile, parameter_file
+from shared.report.judging.verdict import limits
 from shared.report.model import Report
-from shared.report.verdict import limits
 from shared.run.record import Outcome
 from shared.spec.model import SiteSpec
 from shared.spec.problems import refusal

@@ -12,8 +12,8 @@ from shared.items import Item
 from shared.model import Model
 from shared.options import Mode, RunOptions
 from shared.options.hooks import Hook
-from shared.report.cabling import CableReport
-from shared.report.joins import Join
+from shared.report.building.cabling import CableReport
+from shared.report.building.joins import Join
 from shared.run.call_records import CallRecord
 from shared.run.record import Cancellation, CanDeploy, Decision, Outcome, Person, StandingApproval
 from shared.run.timeline import Span

@@ -5,8 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 
 from shared.model import Model
+from shared.report.judging.findings import is_finding
 from shared.report.model import ChangeResult, NodeReport, Report
-from shared.report.remaining import is_finding
 from shared.run.record import NodeItem, Outcome
 
 _ERROR, _RESTART = ("Node", "error"), ("Node", "restart due")

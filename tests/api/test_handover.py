@@ -7,8 +7,8 @@ from shared.clients.records.reports import publish
 from shared.clients.records.runs import new_run_id
 from shared.contract import Role
 from shared.options import RunOptions
+from shared.report.judging.verdict import verdict
 from shared.report.model import PARAMETER_FILE
-from shared.report.verdict import verdict
 from shared.run.record import Outcome, Run
 from shared.spec.reader import read_site
 from tests.api.support import OPERATOR, refusal, report_of

@@ -7,7 +7,7 @@ import pytest
 
 from sandbox.environment import Sandbox
 from shared.options import RunOptions
-from shared.report.digest import plan_digest
+from shared.report.building.digest import plan_digest
 from shared.report.formats.approval_notice import approval_notice
 from shared.report.formats.render import files
 from shared.run.record import Outcome, Stage

@@ -5,7 +5,7 @@ from datetime import timedelta
 from activities import runs
 from cli.embedded.host import EmbeddedHost
 from shared.clients.records.locks import Locks
-from shared.report.verdict import verdict
+from shared.report.judging.verdict import verdict
 from shared.run.record import Answer, Cancellation, Decision, Outcome, Stage
 from tests.support.rig import OPERATOR, Rig, node_of, rig
 from tests.support.virtual import virtual_rig

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from shared.report.verdict import verdict
+from shared.report.judging.verdict import verdict
 from shared.run.record import Outcome
 from shared.scripts.assembly import sha256_of
 from tests.support.rig import node_of

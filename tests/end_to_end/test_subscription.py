@@ -6,7 +6,7 @@ import pytest
 
 from activities.subscription import read_subscription_if_old, with_subscription
 from shared.clients.records.reports import node_records
-from shared.report.doubts import doubts
+from shared.report.building.doubts import doubts
 from tests.support.virtual import virtual_rig
 
 PROVIDERS = "Microsoft.Resources/subscriptions/providers/read"

@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from shared.report.formats.approval_notice import approval_notice
-from shared.report.formats.notice import drift_notice
+from shared.report.formats.schedule_notices import drift_notice
 from tests.support.reports import ADDRESS, BLOCKED, DIGEST, DNS, FINDING, START, WIPE, found, plan, rename, saying
 
 TO, API = ("approver@example.com",), "https://app.example.com/api"

@@ -13,7 +13,7 @@ from shared.clients.store.folder import FolderStore
 from shared.contract import StartRequest
 from shared.options import RunOptions
 from shared.options.requested import ON_BY_DEFAULT, RequestedOptions
-from shared.report.digest import plan_digest
+from shared.report.building.digest import plan_digest
 from shared.report.model import Report
 from shared.run.record import Person, Run
 from shared.schedule.schedules import Schedule

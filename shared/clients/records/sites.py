@@ -8,8 +8,8 @@ from shared.clients.records.published import PublishedReports
 from shared.clients.records.runs import RUN_ID, SITE_KEY, started_at
 from shared.clients.store.documents import Listing, as_listing, attempt, in_parallel
 from shared.model import Model
+from shared.report.judging.latest_run import Evidence, Standing, Weight
 from shared.report.model import Report
-from shared.report.standing import Evidence, Standing, Weight
 from shared.run.record import Run
 from shared.run.store_errors import Damaged, Unreadable
 from shared.spec.model import SiteSpec

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from shared.clients.records.published import PublishedReports
-from shared.report.differences import WholeReads, since
+from shared.report.building.differences import WholeReads, since
 from shared.report.model import Report, Since
 from shared.run.store_errors import Damaged
 

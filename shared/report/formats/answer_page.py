@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from shared.report.consequences import wiped_nodes
 from shared.report.formats.page import page, template
+from shared.report.judging.consequences import wiped_nodes
+from shared.report.judging.verdict import Tone
 from shared.report.model import Report
 from shared.report.text import few, moment
-from shared.report.verdict import Tone
 
 
 @dataclass(frozen=True)

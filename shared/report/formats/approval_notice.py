@@ -7,15 +7,15 @@ from datetime import datetime
 
 from shared.items import Item
 from shared.plan.secret_uses import asks_for_secret
-from shared.report.consequences import Effect, consequences, wiped_nodes
-from shared.report.disruption import work_of
 from shared.report.formats import mail
 from shared.report.formats.mail import Card, Notice, as_html, cut, inert
-from shared.report.formats.tables import in_step_order, node_names
-from shared.report.formats.view import View, view
+from shared.report.judging.consequences import Effect, consequences, wiped_nodes
+from shared.report.judging.disruption import work_of
+from shared.report.judging.verdict import Tone, limits
 from shared.report.model import NodeReport, Report
 from shared.report.text import count, few, labelled, moment, printable
-from shared.report.verdict import Tone, limits
+from shared.report.wording.tables import in_step_order, node_names
+from shared.report.wording.view import View, view
 
 _HARMS = (Effect.DRAIN_REFUSED, Effect.DESTROYS, Effect.READDRESSES, Effect.RESTARTS, Effect.DISRUPTS)
 _GRANTS = (Effect.ACCESS, Effect.HOOKS)

@@ -3,15 +3,15 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from shared.items import Action, Item
-from shared.report.causes import Causes
-from shared.report.formats.cells import RESULTS, as_found, restart_due
-from shared.report.formats.grid import standings
-from shared.report.formats.lanes import busy_time
-from shared.report.formats.view import view
+from shared.report.judging.findings import is_finding, items_that_remain
+from shared.report.judging.root_causes import Causes
+from shared.report.judging.verdict import Tone
 from shared.report.model import ChangeResult, NodeReport, Report
-from shared.report.remaining import is_finding, items_that_remain
 from shared.report.text import labelled, printable, printable_lines
-from shared.report.verdict import Tone
+from shared.report.wording.cells import RESULTS, as_found, restart_due
+from shared.report.wording.grid import standings
+from shared.report.wording.timeline import busy_time
+from shared.report.wording.view import view
 from shared.run.record import Outcome
 
 

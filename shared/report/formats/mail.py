@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from shared.model import Model
-from shared.report.formats.tables import Section
 from shared.report.text import labelled, printable
+from shared.report.wording.tables import Section
 
 MOST_ROWS = 6
 LONGEST_LINE = 240

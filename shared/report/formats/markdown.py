@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from shared.report.formats.provenance import provenance
-from shared.report.formats.view import view
 from shared.report.model import Report
 from shared.report.text import count, printable
+from shared.report.wording.provenance import provenance
+from shared.report.wording.view import view
 
 # GitHub drops a job summary of more than 1 MiB.
 _MOST_ROWS = 100

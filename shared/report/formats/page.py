@@ -6,17 +6,17 @@ from itertools import takewhile
 
 from jinja2 import Template
 
-from shared.report.formats.cable_map import cable_map
-from shared.report.formats.cells import RESULTS
-from shared.report.formats.grid import State
-from shared.report.formats.provenance import provenance
-from shared.report.formats.sections import matches
-from shared.report.formats.tables import Section
 from shared.report.formats.templating import templates
-from shared.report.formats.view import view
+from shared.report.judging.verdict import Tone
 from shared.report.model import Report
 from shared.report.text import moment
-from shared.report.verdict import Tone
+from shared.report.wording.cable_map import cable_map
+from shared.report.wording.cells import RESULTS
+from shared.report.wording.grid import State
+from shared.report.wording.provenance import provenance
+from shared.report.wording.sections import matches
+from shared.report.wording.tables import Section
+from shared.report.wording.view import view
 
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _AFTER_THE_GIST = re.compile(r"(?<=\.) |(?<=,) (?=wanted: )|$")

@@ -2,10 +2,10 @@ import subprocess
 
 import pytest
 
-from shared.report.formats.cells import RESULTS
-from shared.report.formats.grid import State
 from shared.report.formats.page import page
 from shared.report.model import ChangeResult
+from shared.report.wording.cells import RESULTS
+from shared.report.wording.grid import State
 from tests.servers.browser.chromium import LAPTOP, PAPER, PHONE, Medium
 from tests.servers.browser.recordings import RUNS, recorded
 from tests.support import reports as r

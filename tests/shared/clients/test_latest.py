@@ -10,7 +10,7 @@ from shared.clients.records import Records
 from shared.clients.records.runs import new_run_id
 from shared.clients.store.folder import FolderStore
 from shared.report.formats.render import Rendered
-from shared.report.standing import Evidence, Standing, Weight
+from shared.report.judging.latest_run import Evidence, Standing, Weight
 from shared.run.record import Run, Stage
 from tests.support import reports as r
 from tests.support.sites import site_spec

@@ -11,7 +11,7 @@ from shared.clients.records.runs import new_run_id
 from shared.items import Item
 from shared.report.formats.markdown import markdown
 from shared.report.formats.page import page
-from shared.report.formats.sections import sections
+from shared.report.wording.sections import sections
 from shared.run.record import Run
 from tests.support import reports as r
 from tests.support.sites import site_spec

@@ -16,9 +16,9 @@ from shared.loop.progress import Progress
 from shared.loop.waves import has_failed
 from shared.options import RunOptions
 from shared.options.hooks import Hook
-from shared.report.formats.hooks import listings
 from shared.report.model import Report
 from shared.report.text import printable_lines
+from shared.report.wording.hooks import listings
 from shared.run.record import Outcome
 from shared.run.state import NodeState, Policy
 from shared.scripts.assembly import sha256_of

@@ -7,7 +7,7 @@ from cli.onboarding.parameters import read_parameters
 from shared.options import RunOptions
 from shared.parameters.file import parameter_file
 from shared.parameters.templates import Template
-from shared.report.digest import plan_digest
+from shared.report.building.digest import plan_digest
 from shared.report.model import NodeReport, Observed, PackageReport
 from shared.spec.problems import SpecError
 from shared.spec.reader import read_site

@@ -1,8 +1,8 @@
 import pytest
 
 from shared.parameters.file import parameter_file
+from shared.report.building.observed import observe
 from shared.report.model import Observed
-from shared.report.observed import observe
 from shared.spec.problems import SpecError
 from shared.spec.reader import read_site
 from tests.shared.parameters.sites import deployable

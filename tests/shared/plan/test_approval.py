@@ -7,7 +7,7 @@ from shared.items import Action, Item
 from shared.options import RunOptions
 from shared.plan.approval import ports_changed_by, unapproved
 from shared.plan.password import weakness
-from shared.report.digest import plan_digest
+from shared.report.building.digest import plan_digest
 from shared.report.model import NodeReport
 from shared.run.timeline import Span, Work
 from tests.support.sites import site_spec

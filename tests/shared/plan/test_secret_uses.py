@@ -9,7 +9,7 @@ from shared.items import Action
 from shared.options import RunOptions
 from shared.plan.approval import unapproved
 from shared.plan.secret_uses import password_uses, uses_approved_with, uses_to_approve
-from shared.report.digest import plan_digest
+from shared.report.building.digest import plan_digest
 from shared.report.model import NodeReport
 from shared.sbe.package import Package, PackageFile
 from shared.spec.model import Delivery, SbeSpec

@@ -7,7 +7,7 @@ from cli.options import RunFlags
 from cli.runs.site_runs import site_runs_for
 from shared.facts.node import Target
 from shared.options import RunOptions
-from shared.report.digest import plan_digest
+from shared.report.building.digest import plan_digest
 from shared.sbe.package import Package
 from shared.schedule.schedules import Schedule
 from shared.spec.model import Delivery

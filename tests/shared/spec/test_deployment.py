@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from shared.options import RunOptions
-from shared.report.digest import plan_digest
+from shared.report.building.digest import plan_digest
 from shared.spec.layout import master_file_schema
 from shared.spec.model import Connectivity, Deployment, Identity, Network, Topology
 from shared.spec.reader import read_site

@@ -3,7 +3,7 @@
 import pytest
 
 from shared.options import RunOptions
-from shared.report.digest import plan_digest
+from shared.report.building.digest import plan_digest
 from shared.spec.problems import SpecError
 from shared.spec.reader import read_site
 from tests.support.sites import master_text

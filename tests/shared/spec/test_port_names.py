@@ -1,7 +1,7 @@
 import pytest
 
 from shared.options import RunOptions
-from shared.report.digest import plan_digest
+from shared.report.building.digest import plan_digest
 from shared.spec.model import Rdma, SwitchPort, TemplateSettings
 from shared.spec.problems import SpecError
 from shared.spec.reader import read_site

@@ -5,7 +5,7 @@ from shared.facts.restarts import ServiceRestart
 from shared.facts.system import restarts_due
 from shared.items import Action
 from shared.options import RunOptions
-from shared.report.digest import plan_digest
+from shared.report.building.digest import plan_digest
 from shared.scripts.protocol import Status
 from shared.spec.model import Deployment
 from shared.steps.time import STEP

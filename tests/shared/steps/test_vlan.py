@@ -6,7 +6,7 @@ from sandbox.lab import CmdletFault
 from shared.facts.node import Target, UnreadableFact
 from shared.options import RunOptions
 from shared.plan.requests import tasks_for
-from shared.report.remaining import is_fixed_by
+from shared.report.judging.findings import is_fixed_by
 from shared.spec.model import Proxy
 from shared.steps import network, readiness
 from tests.shared.steps.network_support import PROXY, STATIC, STEPS, assert_finished, failure, settings

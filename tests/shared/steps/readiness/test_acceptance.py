@@ -5,13 +5,13 @@ from api.problems import Refusal
 from cli.errors import BadInput
 from cli.files.sites import load_site
 from shared.options import RunOptions
-from shared.report.digest import plan_digest
-from shared.report.doubts import doubts
+from shared.report.building.digest import plan_digest
+from shared.report.building.doubts import doubts
 from shared.report.formats.approval_notice import approval_notice
 from shared.report.formats.junit import junit
 from shared.report.formats.markdown import markdown
 from shared.report.formats.page import page
-from shared.report.verdict import verdict
+from shared.report.judging.verdict import verdict
 from shared.schedule.last_apply import wishes_of
 from shared.spec.model import Acceptance
 from shared.spec.reader import read_site

@@ -6,9 +6,9 @@ import pkgutil
 import pytest
 
 from shared.items import Item
-from shared.report.formats.sections import sections
-from shared.report.remaining import is_fixed_by
-from shared.report.verdict import verdict
+from shared.report.judging.findings import is_fixed_by
+from shared.report.judging.verdict import verdict
+from shared.report.wording.sections import sections
 from shared.steps import readiness
 from shared.steps.readiness.findings import NodeCheck
 from tests.shared.steps.readiness.cases import CASES, DIFFERENCES, RELEASED_CASES, RELEASED_DIFFERENCES, node

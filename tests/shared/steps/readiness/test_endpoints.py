@@ -6,9 +6,9 @@ from sandbox.capture.lab_file import describe
 from shared.facts.endpoints import ENDPOINTS
 from shared.facts.node import Target
 from shared.items import Item
-from shared.report.doubts import doubts
-from shared.report.formats.sections import sections
-from shared.report.remaining import is_fixed_by
+from shared.report.building.doubts import doubts
+from shared.report.judging.findings import is_fixed_by
+from shared.report.wording.sections import sections
 from shared.schedule.news import drift_in
 from shared.steps import readiness
 from shared.steps.order import steps_for

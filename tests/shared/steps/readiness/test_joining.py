@@ -7,7 +7,7 @@ import pytest
 from shared.facts.site import SiteState
 from shared.guards.lifecycle import with_lifecycle
 from shared.plan.compare import compare
-from shared.report.joins import instructions, joins
+from shared.report.building.joins import instructions, joins
 from shared.spec.model import ArcMachine, Deployment
 from shared.steps import clear_storage, hostname, readiness
 from shared.steps.readiness.newcomer import FIRST_DEPLOYMENT_ONLY

@@ -3,7 +3,7 @@
 import pytest
 
 from shared.items import Item
-from shared.report.remaining import is_fixed_by
+from shared.report.judging.findings import is_fixed_by
 from shared.spec.model import Network, Proxy
 from shared.steps import readiness
 from tests.shared.steps.readiness.cases import (

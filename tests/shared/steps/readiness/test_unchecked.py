@@ -5,8 +5,8 @@ import pytest
 from shared.facts.node import Target
 from shared.items import Item
 from shared.options import Mode, RunOptions
-from shared.report.build import NodeRecords, build_plan
-from shared.report.formats.sections import sections
+from shared.report.building.reports import NodeRecords, build_plan
+from shared.report.wording.sections import sections
 from shared.run.reading import Reading
 from shared.run.record import Run, Stage
 from shared.run.state import NodeState, StageResult

@@ -1,0 +1,100 @@
+"""Why a site whose nodes all match is "Not known" and not "Yes". To add a reason, add a function to `doubts`."""
+
+from collections.abc import Iterator, Sequence
+
+from shared.facts.node import Target
+from shared.items import Action
+from shared.report.judging.questions import wording
+from shared.report.model import Doubt, NodeReport, Report
+from shared.report.text import name_list
+from shared.spec.model import Delivery
+from shared.spec.problems import SpecProblem
+from shared.steps import sbe
+from shared.steps.readiness import endpoints, sign_in, subscription
+
+_PACKAGE = "the SBE package"
+_COMPLETE_THE_FILE = "Complete the master file until `rackready validate` has nothing to add, then run verify."
+
+
+def doubts(report: Report, target: Target, file_problems: Sequence[SpecProblem]) -> tuple[Doubt, ...]:
+    """`target` is any node's, and stands for all of them in what the file and the run say only once."""
+    # A running cluster needs no parameter file, and gives its own package to a node that joins.
+    is_new = not report.stands.has_cluster
+    return (
+        *_accepted_criticals(report.nodes, wording(report.stands).judge),
+        *_package_not_compared(target),
+        *(_package_not_held_to_the_file(target) if is_new else ()),
+        *(_package_not_delivered(report.nodes) if is_new else ()),
+        *_endpoints_not_checked(report.nodes),
+        *_directory_not_checked(report.nodes),
+        *_azure_not_checked(report.nodes),
+        *(_file_not_deployable(file_problems) if is_new else ()),
+    )
+
+
+def _accepted_criticals(nodes: Sequence[NodeReport], judge: str) -> Iterator[Doubt]:
+    """Accepting a finding persuades only rackready. Microsoft's validation makes up its own mind."""
+    found = [
+        (node.name, item.code) for node in nodes for item in node.items if item.is_critical and item.accepted_because
+    ]
+    for code in dict.fromkeys(code for _, code in found):
+        names = name_list(dict.fromkeys(name for name, other in found if other == code))
+        yield Doubt(
+            subject=f"the accepted finding {code}",
+            detail=f"It is Critical on {names}, so {judge} may refuse it.",
+            next_step=f"Let {judge} judge what is accepted, or fix it and run verify.",
+        )
+
+
+def _package_not_compared(target: Target) -> Iterator[Doubt]:
+    path, terms = target.spec.sbe.path, target.package_terms
+    is_named = path or terms.version or terms.sha256 or target.delivery is not Delivery.SKIP
+    if target.package is None and (is_named if terms.is_required is None else terms.is_required):
+        cause = f"None was found at {path}" if path else "The file expects one, and the run had none"
+        yield Doubt(
+            subject=_PACKAGE,
+            detail=f"{cause}, so neither C:\\SBE nor the drivers were compared with it.",
+            next_step="Run verify where the package is, or name it with --sbe.",
+        )
+
+
+def _package_not_held_to_the_file(target: Target) -> Iterator[Doubt]:
+    """A mistyped version or hash checks nothing, and must not do better than one that the package does not have."""
+    if target.package:
+        for fault in target.package_terms.faults:
+            detail = f"{fault.message}, so the package was not held against it"
+            yield Doubt(subject=fault.key, detail=detail, next_step=_COMPLETE_THE_FILE)
+
+
+def _package_not_delivered(nodes: Sequence[NodeReport]) -> Iterator[Doubt]:
+    def lacks_a_file(node: NodeReport) -> bool:
+        return any(item.step == sbe.NAME and item.action is Action.INFO and item.desired for item in node.items)
+
+    if lacking := [node.name for node in nodes if lacks_a_file(node)]:
+        yield Doubt(
+            subject=_PACKAGE,
+            detail=f"It is not in C:\\SBE on {name_list(lacking)}, and its delivery is skip.",
+            next_step="Set hardware.sbe.delivery, or copy the package to C:\\SBE yourself, then run apply.",
+        )
+
+
+def _endpoints_not_checked(nodes: Sequence[NodeReport]) -> Iterator[Doubt]:
+    found = [(node.name, item) for node in nodes for item in node.items if item.code == endpoints.NOT_CHECKED.code]
+    for item in dict.fromkeys(item for _, item in found):
+        names = name_list(name for name, other in found if other == item)
+        yield Doubt(subject=item.id, detail=f"From {names} they were {item.current}.", next_step=item.reason)
+
+
+def _directory_not_checked(nodes: Sequence[NodeReport]) -> Iterator[Doubt]:
+    for item in (item for node in nodes for item in node.items if item.code == sign_in.not_checked.code):
+        yield Doubt(subject=item.id, detail=f"It was {item.current}.", next_step=item.reason)
+
+
+def _azure_not_checked(nodes: Sequence[NodeReport]) -> Iterator[Doubt]:
+    found = {item.id: item for node in nodes for item in node.items if item.code == subscription.not_checked.code}
+    for item in found.values():
+        yield Doubt(subject=item.id, detail=f"This was {item.current}", next_step=item.reason)
+
+
+def _file_not_deployable(problems: Sequence[SpecProblem]) -> Iterator[Doubt]:
+    return (Doubt(subject=each.path, detail=each.message, next_step=_COMPLETE_THE_FILE) for each in problems)
