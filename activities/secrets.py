@@ -2,7 +2,7 @@
 
 from shared.activity import Call
 from shared.clients import Clients
-from shared.clients.records.packages import LinksDenied
+from shared.clients.store import LinksDenied
 from shared.clients.vault import SecretUnavailable, VaultOutage, VaultOutOfReach
 from shared.facts.node import Node, Target
 from shared.facts.sbe_folder import pulls_through_links

@@ -2,6 +2,7 @@
 
 from functools import cache
 from http import HTTPStatus
+from typing import TYPE_CHECKING
 
 from azure.core.exceptions import (
     AzureError,
@@ -10,12 +11,14 @@ from azure.core.exceptions import (
     ResourceNotFoundError,
     ServiceRequestError,
 )
-from azure.keyvault.secrets import SecretClient
 
 from shared.clients import Clients
 from shared.clients.arc.errors import message_of
 from shared.spec.model import SecretReference
 from shared.spec.values import SECRET_REFERENCE
+
+if TYPE_CHECKING:
+    from azure.keyvault.secrets import SecretClient
 
 _CURES = {
     "ForbiddenByRbac": "grant Key Vault Secrets User on the vault",
@@ -44,7 +47,9 @@ class Vault:
         self._clients = clients
         self._client = cache(self._new_client)
 
-    def _new_client(self, vault: str) -> SecretClient:
+    def _new_client(self, vault: str) -> "SecretClient":
+        from azure.keyvault.secrets import SecretClient  # It stays out of a cold start.
+
         return SecretClient(
             self._clients.settings.vault_url_template.format(vault=vault),
             self._clients.credential,

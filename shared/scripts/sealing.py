@@ -1,6 +1,7 @@
 """Encrypting secrets to a key that only their node holds. `sealing.ps1` is the other end.
 
 Even a protected parameter becomes a command-line argument on the node, and the security baseline logs those.
+The cryptography library is imported where it is used, which keeps it out of a cold start.
 """
 
 import base64
@@ -8,14 +9,6 @@ import gzip
 import json
 import os
 from collections.abc import Mapping
-
-from cryptography.hazmat.primitives.asymmetric.padding import MGF1, OAEP
-from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicNumbers
-from cryptography.hazmat.primitives.ciphers import Cipher
-from cryptography.hazmat.primitives.ciphers.algorithms import AES256
-from cryptography.hazmat.primitives.ciphers.modes import CBC
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.padding import PKCS7
 
 from shared.model import Model
 
@@ -42,6 +35,11 @@ class NodeKey(Model):
 
     def seal_links(self, links: Mapping[str, str]) -> SealedLinks:
         """.NET Framework has no GCM. CBC is enough, since whoever can send the node a script can use its key anyway."""
+        from cryptography.hazmat.primitives.ciphers import Cipher
+        from cryptography.hazmat.primitives.ciphers.algorithms import AES256
+        from cryptography.hazmat.primitives.ciphers.modes import CBC
+        from cryptography.hazmat.primitives.padding import PKCS7
+
         key, iv = os.urandom(32), os.urandom(16)
         padder, encryptor = PKCS7(AES256.block_size).padder(), Cipher(AES256(key), CBC(iv)).encryptor()
         # Compressed first, since nothing compresses afterwards and a command line is short.
@@ -50,6 +48,10 @@ class NodeKey(Model):
         return SealedLinks(sealed_key=self._encrypt(key), iv=_base64(iv), body=_base64(body))
 
     def _encrypt(self, data: bytes) -> str:
+        from cryptography.hazmat.primitives.asymmetric.padding import MGF1, OAEP
+        from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicNumbers
+        from cryptography.hazmat.primitives.hashes import SHA256
+
         exponent, modulus = (int.from_bytes(base64.b64decode(number)) for number in (self.exponent, self.modulus))
         key = RSAPublicNumbers(exponent, modulus).public_key()
         return _base64(key.encrypt(data, OAEP(MGF1(SHA256()), SHA256(), None)))

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from rapidfuzz.distance import OSA
-
 LONG_WORD = 9
 
 
@@ -13,6 +11,8 @@ def near_miss(word: str, known: Iterable[str], *, generous: bool = False) -> str
 
     A slip adds, drops or changes a letter, or swaps two. With `generous`, a long word may be two slips away.
     """
+    from rapidfuzz.distance import OSA  # It stays out of a cold start.
+
     slips = {each: OSA.distance(bare(word), bare(each), score_cutoff=2) for each in known}
     close = (each for each in slips if slips[each] <= (2 if generous and len(bare(each)) >= LONG_WORD else 1))
     return min(close, key=slips.__getitem__, default=None)

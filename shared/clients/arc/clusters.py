@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from http import HTTPStatus
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from azure.core.exceptions import AzureError, HttpResponseError
 from azure.core.rest import HttpRequest
-from azure.mgmt.hybridcompute import HybridComputeManagementClient
 
 from shared.clients import Clients
 from shared.clients.arc.errors import GONE, code_of, lacks_role, reason_of
 from shared.facts.site import ClusterId, DeploymentProgress
 from shared.guards.site import AzureAnswer, Registered, Unanswered, progress_of
+
+if TYPE_CHECKING:  # The SDK stays out of a cold start.
+    from azure.mgmt.hybridcompute import HybridComputeManagementClient as Arm
 
 _API_VERSION = "2024-04-01"
 # No answer keeps the pools for the rest of the run, so a passing fault is worth a short wait.
@@ -44,15 +46,15 @@ def ask_for_progress(clients: Clients, clusters: Iterable[ClusterId]) -> Deploym
     return min(answers, key=by_gravity.index, default=None)
 
 
-def read_cluster(arm: HybridComputeManagementClient, cluster: ClusterId) -> dict[str, Any] | Unanswered | None:
+def read_cluster(arm: "Arm", cluster: ClusterId) -> dict[str, Any] | Unanswered | None:
     return _get(arm, cluster)
 
 
-def read_deployment(arm: HybridComputeManagementClient, cluster: ClusterId) -> dict[str, Any] | Unanswered | None:
+def read_deployment(arm: "Arm", cluster: ClusterId) -> dict[str, Any] | Unanswered | None:
     return _get(arm, cluster, "/deploymentSettings/default")
 
 
-def _get(arm: HybridComputeManagementClient, cluster: ClusterId, child: str = "") -> dict[str, Any] | Unanswered | None:
+def _get(arm: "Arm", cluster: ClusterId, child: str = "") -> dict[str, Any] | Unanswered | None:
     group = f"/subscriptions/{cluster.subscription_id}/resourceGroups/{cluster.resource_group}"
     path = f"{group}/providers/Microsoft.AzureStackHCI/clusters/{cluster.name}{child}"
     request = HttpRequest("GET", path, params={"api-version": _API_VERSION})

@@ -15,7 +15,7 @@ from typing import BinaryIO, Protocol, cast, runtime_checkable
 
 from azure.core.exceptions import HttpResponseError
 
-from shared.clients.store import Store
+from shared.clients.store import LinksDenied, Store
 from shared.clients.store.documents import Documents
 from shared.contract.uploads import Upload
 from shared.model import Model
@@ -37,10 +37,6 @@ class _LinkingStore(Protocol):
 def lacks_data_role(error: Exception) -> bool:
     """A storage account's firewall answers 403 too, with another code."""
     return getattr(error, "error_code", None) == "AuthorizationPermissionMismatch"
-
-
-class LinksDenied(Exception):
-    """The app may not sign links, and a retry will not help. That right needs a role on the whole account."""
 
 
 class _Record(Model):

@@ -22,6 +22,10 @@ class Conflict(Exception):
     """Someone else wrote the key first."""
 
 
+class LinksDenied(Exception):
+    """The app may not sign links, and a retry will not help. That right needs a role on the whole account."""
+
+
 class Store(Protocol):
     """A key is a path with slashes whose first part, `records`, `reports` or `packages`, is its container."""
 

@@ -3,8 +3,7 @@
 import re
 from functools import cache, partial
 from itertools import takewhile
-
-from jinja2 import Template
+from typing import TYPE_CHECKING
 
 from shared.report.formats.templating import templates
 from shared.report.judging.verdict import Tone
@@ -17,6 +16,9 @@ from shared.report.wording.provenance import provenance
 from shared.report.wording.sections import matches
 from shared.report.wording.tables import Section
 from shared.report.wording.view import view
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _AFTER_THE_GIST = re.compile(r"(?<=\.) |(?<=,) (?=wanted: )|$")
@@ -57,7 +59,7 @@ def _look(cell: str, header: str) -> str:
 
 
 @cache
-def template(name: str) -> Template:
+def template(name: str) -> "Template":
     environment = templates()
     environment.filters |= {"words": _WORD_BOUNDARY.split, "look": _look}
     environment.filters["gist_and_rest"] = partial(_AFTER_THE_GIST.split, maxsplit=1)
