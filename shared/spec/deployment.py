@@ -1,46 +1,40 @@
 """What the file says about the deployment that follows. No step acts on it, so it is read leniently."""
 
 from collections.abc import Iterator
-from enum import StrEnum
 
 from shared.spec import values
 from shared.spec.document import Mapping
 from shared.spec.lenient import read_leniently
-from shared.spec.model import Connectivity, Deployment, Identity, Network, Rdma, TemplateSettings, Topology
+from shared.spec.model import Connectivity, Deployment, Identity, Rdma, TemplateSettings, Topology
 from shared.spec.ports import windows_name
 from shared.spec.problems import SpecProblem
-from shared.spec.shapes import Entry, Key, ListOf, SectionOf, Value
+from shared.spec.shapes import Entry, Key
 
 _MOST_NETWORKS = 32
 _MOST_FAULTS = 20
 """Each node's spec has a copy of all this, so it is kept small."""
 
 
-def _one_of(words: type[StrEnum], **others: StrEnum) -> Value:
-    return values.choice({word.value: word for word in words} | others)
+def _networks(description: str) -> Key:
+    return Key.sections(
+        description,
+        limit=_MOST_NETWORKS,
+        name=Key(values.NAME, "The network's name."),
+        adapter=Key(values.NAME, "The name of the port that carries it."),
+        vlan_id=Key(values.VLAN, "Its VLAN tag."),
+        subnet=Key(values.SUBNET_TEXT, "Its subnet, such as 198.51.100.0/24."),
+    )
 
-
-_NETWORKS = ListOf(
-    SectionOf(
-        {
-            "name": Key(values.NAME, "The network's name."),
-            "adapter": Key(values.NAME, "The name of the port that carries it."),
-            "vlan_id": Key(values.whole_number(0, 4094), "Its VLAN tag."),
-            "subnet": Key(values.SUBNET, "Its subnet, such as 198.51.100.0/24."),
-        }
-    ),
-    limit=_MOST_NETWORKS,
-)
 
 KEYS: dict[str, tuple[str, Key]] = {
     "identity": (
         "scenario.identity",
-        Key(_one_of(Identity, local=Identity.LOCAL_IDENTITY), "Whether the nodes will join a domain."),
+        Key(values.one_of(Identity, local=Identity.LOCAL_IDENTITY), "Whether the nodes will join a domain."),
     ),
-    "topology": ("scenario.topology", Key(_one_of(Topology), "Whether the cluster spans two racks as zones.")),
+    "topology": ("scenario.topology", Key(values.one_of(Topology), "Whether the cluster spans two racks as zones.")),
     "connectivity": (
         "scenario.storage_connectivity",
-        Key(_one_of(Connectivity), "Whether storage traffic passes a switch."),
+        Key(values.one_of(Connectivity), "Whether storage traffic passes a switch."),
     ),
     "pool_start": (
         "networking.management.infrastructure_pool.start",
@@ -55,8 +49,8 @@ KEYS: dict[str, tuple[str, Key]] = {
         "networking.storage.auto_ip",
         Key(values.YES_OR_NO, "Whether Network ATC chooses the storage addresses."),
     ),
-    "storage_networks": ("networking.storage.networks", Key(_NETWORKS, "The storage networks.")),
-    "cluster_networks": ("networking.cluster_networks", Key(_NETWORKS, "The cluster networks of a site with a SAN.")),
+    "storage_networks": ("networking.storage.networks", _networks("The storage networks.")),
+    "cluster_networks": ("networking.cluster_networks", _networks("The cluster networks of a site with a SAN.")),
     "domain": ("identity.active_directory.domain_fqdn", Key(values.DOMAIN, "The domain that the nodes will join.")),
     "user": (
         "identity.active_directory.lcm_user.username",
@@ -75,7 +69,7 @@ def read_deployment(root: Mapping, file: Entry, settings: TemplateSettings, prob
         subnet=subnet and str(subnet),
         intents_without_rdma=tuple(_without_rdma(file, settings)),
         faults=faults[:_MOST_FAULTS],
-        **{name: tuple(map(_network, value)) if isinstance(value, tuple) else value for name, value in fields.items()},
+        **fields,
     )
 
 
@@ -94,7 +88,3 @@ def _without_rdma(file: Entry, settings: TemplateSettings) -> Iterator[str]:
         has_port_without = not turned_off.isdisjoint(map(str.casefold, intent.each("adapters")))
         if intent["name"] and (own is Rdma.OFF or (own is None and has_port_without)):
             yield intent["name"]
-
-
-def _network(entry: Entry) -> Network:
-    return Network.model_validate(entry.values | {"subnet": entry["subnet"] and str(entry["subnet"])})

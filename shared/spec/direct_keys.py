@@ -1,7 +1,7 @@
 """The keys that are each one parameter of Microsoft's templates, and go into the parameter file as they are."""
 
 from shared.spec import values
-from shared.spec.shapes import Key, ListOf, SectionOf
+from shared.spec.shapes import Key
 
 _TEXT = values.matching(r".{1,2048}", "a text of up to 2,048 characters")
 _ACCOUNT_TYPES = (
@@ -74,9 +74,10 @@ KEYS: dict[str, tuple[str, Key]] = PROTECTIONS | {
     "sbeManifestCreationDate": ("hardware.sbe.manifest_creation_date", Key(_TEXT, "The date in that manifest.")),
     "partnerProperties": (
         "hardware.sbe.partner_properties",
-        Key(
-            ListOf(SectionOf({"name": Key(_TEXT, "Its name.", required=True), "value": Key(_TEXT, "Its value.")})),
+        Key.sections(
             "Settings that the OEM's package asks for.",
+            name=Key(_TEXT, "Its name.", required=True),
+            value=Key(_TEXT, "Its value."),
         ),
     ),
 }

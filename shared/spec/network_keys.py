@@ -2,7 +2,7 @@
 
 from shared.spec import values
 from shared.spec.model import Rdma
-from shared.spec.shapes import Key, ListOf, MapOf, SectionOf, Value
+from shared.spec.shapes import WORDS, Key, ListOf, MapOf, SectionOf, Value
 
 JUMBO_PACKET = values.whole_number(1514, 9614)
 IQN = values.matching(r"(?i:iqn|eui|naa)\.\S{1,219}", "an iSCSI name, such as iqn.1991-05.com.microsoft:n01")
@@ -10,12 +10,9 @@ OVERRIDE_VALUE = values.matching(r"\w{1,32}", "a word or a number")
 BLANK = "blank"
 """Stands for an empty text, which a master file cannot tell from a key that is left out."""
 
-_WORDS = r"[,;\s]+"
 _ISCSI = "storage.san.iscsi"
 _ISCSI_PORT = "3260"
 _PRIORITY = values.whole_number(0, 7)
-_VLAN = values.whole_number(0, 4094)
-_SUBNET = Value(lambda text: str(values.SUBNET.convert(text)))
 _FABRIC = values.choice({"A": "a", "B": "b"})
 _TECHNOLOGIES = {"roce_v2": Rdma.ROCE_V2, "roce": Rdma.ROCE, "iwarp": Rdma.IWARP}
 _RDMA = Key(
@@ -45,11 +42,11 @@ def _section(description: str, /, **keys: Key) -> Key:
     return Key(SectionOf(keys, is_closed=True), description)
 
 
-def each_named(limit: int = 256, /, **keys: Key) -> ListOf:
-    return ListOf(SectionOf({"name": Key(values.NAME, "Its name.", required=True), **keys}), limit=limit)
+def each_named(description: str, /, *, limit: int = 256, **keys: Key) -> Key:
+    return Key.sections(description, limit=limit, name=Key(values.NAME, "Its name.", required=True), **keys)
 
 
-_PORTALS = Key(ListOf(Value(_portal), _WORDS), "The array's addresses.")
+_PORTALS = Key(ListOf(Value(_portal), WORDS), "The array's addresses.")
 _NEXT_HOP = Key(values.ADDRESS, "The router on the way to portals that are in another subnet.")
 _OVERRIDES = _section(
     "What differs from Network ATC's defaults.",
@@ -73,32 +70,36 @@ _OVERRIDES = _section(
         ),
     ),
 )
-_PORTS = each_named(
-    os_name_override=Key(values.NAME, "Its name in Windows."), rdma=_RDMA, vlan_id=Key(_VLAN, "Its traffic's VLAN.")
-)
 _NODES = each_named(
-    1000,
+    "The machines.",
+    limit=1000,
     zone=Key(values.NAME, "In a rack-aware cluster, its local availability zone."),
-    san=Key(SectionOf({"initiator_iqn": Key(IQN, "Its iSCSI name, as the array knows it.")}), "Its side of the SAN."),
-    storage_ips=Key(ListOf(Value(_storage_address), _WORDS), "One for each storage network, in their order."),
-    network_adapters=Key(_PORTS, "Its ports."),
+    san=Key.section("Its side of the SAN.", initiator_iqn=Key(IQN, "Its iSCSI name, as the array knows it.")),
+    storage_ips=Key(ListOf(Value(_storage_address), WORDS), "One for each storage network, in their order."),
+    network_adapters=each_named(
+        "Its ports.",
+        os_name_override=Key(values.NAME, "Its name in Windows."),
+        rdma=_RDMA,
+        vlan_id=Key(values.VLAN, "Its traffic's VLAN."),
+    ),
 )
 
 KEYS: dict[str, tuple[str, Key]] = {
-    "intents": ("networking.intents", Key(each_named(overrides=_OVERRIDES), "The intents.")),
+    "intents": ("networking.intents", each_named("The intents.", overrides=_OVERRIDES)),
     "unused_overrides": (
         "extensions.rackready.unused_overrides",
-        Key(
-            each_named(values=Key(MapOf(OVERRIDE_VALUE), f"By their names in the template. {BLANK} is an empty one.")),
+        each_named(
             "For each intent, what the parameter file shows in the overrides that are switched off.",
+            values=Key(MapOf(OVERRIDE_VALUE), f"By their names in the template. {BLANK} is an empty one."),
         ),
     ),
-    "nodes": ("nodes", Key(_NODES, "The machines.")),
+    "nodes": ("nodes", _NODES),
     "cards": (
         "hardware.network_cards",
-        Key(
-            ListOf(SectionOf({"ports": Key(each_named(rdma=_RDMA), "The card's ports.")}), limit=32),
+        Key.sections(
             "The cards that every node has. A port's rdma counts unless the node's own port has one.",
+            limit=32,
+            ports=each_named("The card's ports.", rdma=_RDMA),
         ),
     ),
     "cluster_network_properties": (
@@ -113,39 +114,30 @@ KEYS: dict[str, tuple[str, Key]] = {
     ),
     "iscsi_targets": (
         f"{_ISCSI}.targets",
-        Key(
-            ListOf(SectionOf({"portals": _PORTALS, "fabric": Key(_FABRIC, "By default, the one of its subnet.")})),
-            "The array's targets.",
+        Key.sections(
+            "The array's targets.", portals=_PORTALS, fabric=Key(_FABRIC, "By default, the one of its subnet.")
         ),
     ),
     "iscsi_networks": (
         f"{_ISCSI}.networks",
-        Key(
-            ListOf(
-                SectionOf(
-                    {
-                        "fabric": Key(_FABRIC, "A for the ports with the role iscsi:a, B for iscsi:b.", required=True),
-                        "subnet": Key(_SUBNET, "By default, that of those ports' addresses."),
-                        "vlan_id": Key(_VLAN, "By default, that of those ports."),
-                        "next_hop": _NEXT_HOP,
-                    }
-                ),
-                limit=2,
-            ),
+        Key.sections(
             "The network of each path to the array.",
+            limit=2,
+            fabric=Key(_FABRIC, "A for the ports with the role iscsi:a, B for iscsi:b.", required=True),
+            subnet=Key(values.SUBNET_TEXT, "By default, that of those ports' addresses."),
+            vlan_id=Key(values.VLAN, "By default, that of those ports."),
+            next_hop=_NEXT_HOP,
         ),
     ),
     "iscsi_ports": (
         "extensions.rackready.iscsi_ports",
-        Key(
-            each_named(
-                32,
-                subnet=Key(_SUBNET, "Such as 203.0.113.0/26.", required=True),
-                vlan_id=Key(_VLAN, "Its VLAN tag."),
-                portals=_PORTALS,
-                next_hop=_NEXT_HOP,
-            ),
+        each_named(
             "The ports that carry iSCSI, alike on every node, for a file whose nodes do not list them with roles.",
+            limit=32,
+            subnet=Key(values.SUBNET_TEXT, "Such as 203.0.113.0/26.", required=True),
+            vlan_id=Key(values.VLAN, "Its VLAN tag."),
+            portals=_PORTALS,
+            next_hop=_NEXT_HOP,
         ),
     ),
     "iscsi_jumbo_packet": (f"{_ISCSI}.jumbo_packet", Key(JUMBO_PACKET, "Of the iSCSI ports. The default is 1514.")),

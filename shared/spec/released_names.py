@@ -1,12 +1,11 @@
 """The names that rackready 0.1.0 had for some of the format's keys. Nothing past the reader's door knows them."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from shared.spec.document import Mapping, Node, Scalar, Sequence, find
 from shared.spec.model import Fault
-from shared.spec.shapes import is_empty
+from shared.spec.shapes import given, is_empty
 from shared.spec.spelling import bare
 
 
@@ -58,7 +57,7 @@ def with_real_names(root: Mapping) -> tuple[Mapping, tuple[Fault, ...]]:
     """Returns a copy that has only real names, and a fault for each released key that a real one contradicts."""
     faults: list[Fault] = []
     for renamed in (*_RENAMED, *([_RACK_AS_ZONE] if _has_racks_for_zones(root) else [])):
-        root = _in_each(root, renamed.within, _mover(renamed, faults))
+        root = _in_each(root, renamed, faults)
     return root, tuple(dict.fromkeys(faults))
 
 
@@ -69,20 +68,26 @@ def _has_racks_for_zones(root: Mapping) -> bool:
     return _gist(find(root, "scenario", "topology")) == ["rackaware"] and not any(map(_gist, zones))
 
 
-def _mover(renamed: _Renamed, faults: list[Fault]) -> Callable[[Mapping], Mapping]:
-    def move(section: Mapping) -> Mapping:
-        value = find(section, *renamed.released.split("."))
-        if value is None or is_empty(value):
-            return section
-        for path, real in renamed.real_keys(value).items():
-            if (there := _gist(find(section, *path.split(".")))) and there != _gist(real):
-                key = f"{renamed.within}.{renamed.released}".lstrip(".")
-                faults.append(Fault(key=key, message=f"differs from {path}, which replaces it; keep one of them"))
-            else:
-                section = _with(section, path, real)
-        return _with(section, renamed.released, Scalar(value.line, ""))
+def _in_each(root: Mapping, renamed: _Renamed, faults: list[Fault]) -> Mapping:
+    if not renamed.within:
+        return _moved(root, renamed, faults)
+    found = given(root, renamed.within)
+    if isinstance(found, Sequence):
+        items = [_moved(item, renamed, faults) if isinstance(item, Mapping) else item for item in found.items]
+        return _with(root, renamed.within, replace(found, items=items))
+    return _with(root, renamed.within, _moved(found, renamed, faults)) if isinstance(found, Mapping) else root
 
-    return move
+
+def _moved(section: Mapping, renamed: _Renamed, faults: list[Fault]) -> Mapping:
+    if (value := given(section, renamed.released)) is None:
+        return section
+    for path, real in renamed.real_keys(value).items():
+        if (there := _gist(given(section, path))) and there != _gist(real):
+            key = f"{renamed.within}.{renamed.released}".lstrip(".")
+            faults.append(Fault(key=key, message=f"differs from {path}, which replaces it; keep one of them"))
+        else:
+            section = _with(section, path, real)
+    return _with(section, renamed.released, Scalar(value.line, ""))
 
 
 def _gist(node: Node | None) -> list[str]:
@@ -94,16 +99,6 @@ def _gist(node: Node | None) -> list[str]:
     return [
         word for each in (node.items if isinstance(node, Sequence) else node.values.values()) for word in _gist(each)
     ]
-
-
-def _in_each(section: Mapping, path: str, change: Callable[[Mapping], Mapping]) -> Mapping:
-    if not path:
-        return change(section)
-    found = find(section, *path.split("."))
-    if isinstance(found, Sequence):
-        items = [change(item) if isinstance(item, Mapping) else item for item in found.items]
-        return _with(section, path, replace(found, items=items))
-    return _with(section, path, change(found)) if isinstance(found, Mapping) else section
 
 
 def _with(section: Mapping, path: str, value: Node) -> Mapping:

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from shared.spec import values
 from shared.spec.document import Mapping, Node, Scalar, Sequence, find
 from shared.spec.model import Https, Remoting
-from shared.spec.shapes import Entry, Key, ListOf, Place, SectionOf, Value, is_empty
+from shared.spec.shapes import WORDS, Entry, Key, ListOf, Place, Value, given
 
 type _Network = IPv4Network | IPv6Network
 
@@ -39,26 +39,22 @@ def _auto_yes_or_no(text: str) -> object:
         raise ValueError("is not one of auto, true, false") from None
 
 
-REMOTING = Key(
-    SectionOf(
-        {
-            "allowed_source_cidrs": Key(
-                ListOf(Value(_source, {"type": "string"}), r"[,;\s]+", limit=64),
-                "Who may use WinRM, Remote Desktop and ping, besides the site's own networks.",
-                mistaken=("allowedsources", "sourcecidrs", "allowedcidrs"),
-            ),
-            "allow_any_source": Key(values.YES_OR_NO, "With true, the firewall rules keep the sources that they have."),
-            "transport": Key(
-                values.choice({word: word for word in ("winrm", "winrm_https", "arc")}),
-                "winrm_https is the same as use_https: true. Only --transport chooses between Arc and WinRM.",
-            ),
-            "use_https": Key(
-                Value(_auto_yes_or_no, {"type": ["boolean", "string"], "examples": [_AUTO, True, False]}),
-                "Whether WinRM is to use HTTPS. With auto, scenario.environment_class decides.",
-            ),
-        }
-    ),
+REMOTING = Key.section(
     "How the nodes' remote management is secured.",
+    allowed_source_cidrs=Key(
+        ListOf(Value(_source, {"type": "string"}), WORDS, limit=64),
+        "Who may use WinRM, Remote Desktop and ping, besides the site's own networks.",
+        mistaken=("allowedsources", "sourcecidrs", "allowedcidrs"),
+    ),
+    allow_any_source=Key(values.YES_OR_NO, "With true, the firewall rules keep the sources that they have."),
+    transport=Key(
+        values.choice({word: word for word in ("winrm", "winrm_https", "arc")}),
+        "winrm_https is the same as use_https: true. Only --transport chooses between Arc and WinRM.",
+    ),
+    use_https=Key(
+        Value(_auto_yes_or_no, {"type": ["boolean", "string"], "examples": [_AUTO, True, False]}),
+        "Whether WinRM is to use HTTPS. With auto, scenario.environment_class decides.",
+    ),
 )
 IS_GUARDED = Key(
     values.choice(dict.fromkeys(("lab", "test"), False) | dict.fromkeys(("dev", "production", "dmz"), True)),
@@ -114,9 +110,9 @@ def _other_networks(root: Mapping, file: Entry) -> Iterator[_Network]:
     networking, place = find(root, "networking"), file.at("networking")
 
     def subnets(key: str, entries: Iterable[Node], field: str = "subnet") -> Iterator[_Network]:
-        for node in filter(None, (find(entry, field) for entry in entries)):
+        for node in filter(None, (given(entry, field) for entry in entries)):
             at = Place(node.line, f"{place.path}.{key}.{field}", place.problems)
-            if not is_empty(node) and (subnet := values.SUBNET.read(node, at)):
+            if subnet := values.SUBNET.read(node, at):
                 yield subnet
 
     storage = _entries(networking, "storage", "networks")
@@ -136,7 +132,7 @@ def _storage_links(root: Mapping, networks: list[Node]) -> Iterator[_Network]:
     """Without a switch, each link is a subnet of its own, and the storage network gives only its length."""
     lengths = [_word(network, "subnet").partition("/")[2] for network in networks]
     for node in _entries(root, "nodes"):
-        texts = (text for entry in _entries(node, "storage_ips") for text in re.split(r"[,;\s]+", _word(entry)))
+        texts = (text for entry in _entries(node, "storage_ips") for text in re.split(WORDS, _word(entry)))
         for text, length in zip_longest(texts, lengths, fillvalue=""):
             # An address that cannot be read is the parameter file's to report.
             with suppress(ValueError):

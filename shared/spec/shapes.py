@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from shared.spec.document import KEY, Mapping, Node, Scalar, Sequence
+from shared.spec.document import KEY, Mapping, Node, Scalar, Sequence, find
 from shared.spec.problems import SpecError, SpecProblem, quote
 from shared.spec.spelling import bare, near_miss
 from shared.text import NOT_UTF8, UNREADABLE
 
 MAX_PROBLEMS = 20_000
+_MOST_ENTRIES = 256
+WORDS = r"[,;\s]+"
+"""What stands between the entries of a list that is written as one text."""
 FOR_OTHER_TOOLS = ("_", ".", "x-")
 """A key that starts with one of these is meant for another tool."""
 UNDECIDED = "TODO"
@@ -107,7 +110,7 @@ class ListOf:
     item: "Value | SectionOf"
     separator: str | None = None
     unique: bool = False
-    limit: int = 256
+    limit: int = _MOST_ENTRIES
     may_be_empty: bool = False
     """`[]` is a value of its own, and not the same as leaving the key out."""
 
@@ -155,9 +158,9 @@ class MapOf:
         if not isinstance(node, Mapping) or len(node.values) > self.limit:
             place.report(f"expected a section of up to {self.limit} names, each with its value")
             return None
-        given = {name: child for name, child in node.values.items() if not is_empty(child)}
+        said = {name: child for name, child in node.values.items() if not is_empty(child)}
         found = {
-            name: self.item.read(child, Place(child.line, place.path, place.problems)) for name, child in given.items()
+            name: self.item.read(child, Place(child.line, place.path, place.problems)) for name, child in said.items()
         }
         return {name: value for name, value in found.items() if value is not None and name.isprintable()}
 
@@ -172,6 +175,14 @@ class Key:
     required: bool = False
     mistaken: tuple[str, ...] = ()
     """Other words that people write for it."""
+
+    @staticmethod
+    def section(description: str, /, *, required: bool = False, **keys: "Key") -> "Key":
+        return Key(SectionOf(keys), description, required)
+
+    @staticmethod
+    def sections(description: str, /, *, limit: int = _MOST_ENTRIES, **keys: "Key") -> "Key":
+        return Key(ListOf(SectionOf(keys), limit=limit), description)
 
 
 @dataclass(frozen=True)
@@ -259,6 +270,12 @@ def is_empty(node: Node) -> bool:
     if isinstance(node, Scalar):
         return node.is_empty
     return not (node.items if isinstance(node, Sequence) else node.values)
+
+
+def given(section: Node | None, path: str) -> Node | None:
+    """What the file has under a path such as `azure.location`, unless that is empty."""
+    node = find(section, *path.split("."))
+    return None if node is None or is_empty(node) else node
 
 
 def _says_none(node: Node, shape: Shape) -> bool:

@@ -2,7 +2,7 @@
 
 from shared.spec import network_keys, values
 from shared.spec.model import OutboundPath, VolumeMode
-from shared.spec.shapes import Key, ListOf, MapOf, Value
+from shared.spec.shapes import WORDS, Key, ListOf, MapOf, Value
 from shared.spec.spelling import bare
 
 _ACCOUNT = values.matching(r"[a-z0-9]{3,24}", "a storage account's name: 3 to 24 small letters and digits")
@@ -26,7 +26,7 @@ KEYS: dict[str, tuple[str, Key]] = {
     ),
     "outbound_path": (
         "scenario.outbound_path",
-        Key(values.choice({path.value: path for path in OutboundPath}), "How the nodes reach Azure."),
+        Key(values.one_of(OutboundPath), "How the nodes reach Azure."),
     ),
     "arc_gateway": (
         "networking.outbound.arc_gateway.name",
@@ -45,12 +45,10 @@ KEYS: dict[str, tuple[str, Key]] = {
     ),
     "vaults": (
         "key_vaults",
-        Key(
-            network_keys.each_named(
-                resource_group=Key(values.RESOURCE_GROUP, "Its resource group, which should not be the machines'."),
-                subscription_id=Key(values.SUBSCRIPTION, "By default, azure.subscription_id."),
-            ),
+        network_keys.each_named(
             "Where the vaults that hold the passwords are.",
+            resource_group=Key(values.RESOURCE_GROUP, "Its resource group, which should not be the machines'."),
+            subscription_id=Key(values.SUBSCRIPTION, "By default, azure.subscription_id."),
         ),
     ),
     "cluster_vault": ("cluster.key_vault.name", Key(_VAULT, "The vault in which the cluster keeps its secrets.")),
@@ -90,7 +88,7 @@ KEYS: dict[str, tuple[str, Key]] = {
     ),
     "dns_forwarders": (
         "identity.local_identity.dns_forwarders",
-        Key(ListOf(values.ADDRESS, r"[,;\s]+"), "The DNS servers that the cluster forwards to."),
+        Key(ListOf(values.ADDRESS, WORDS), "The DNS servers that the cluster forwards to."),
     ),
     "volumes": (
         "storage.configuration_mode",

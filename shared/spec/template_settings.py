@@ -7,7 +7,6 @@ from shared.spec.document import Mapping
 from shared.spec.lenient import read_leniently
 from shared.spec.model import Chap, Fault, Rdma, TemplateSettings
 from shared.spec.problems import SpecProblem
-from shared.spec.shapes import Entry
 from shared.spec.unread import left_out, unread
 
 _MOST_FAULTS = 50
@@ -20,8 +19,7 @@ type _Said = dict[str, Any]
 
 
 def read_template_settings(root: Mapping, earlier: tuple[Fault, ...], problems: list[SpecProblem]) -> TemplateSettings:
-    fields, faults = read_leniently(root, _KEYS, problems)
-    said = {name: _plain(value) for name, value in fields.items()}
+    said, faults = read_leniently(root, _KEYS, problems)
     cards = {
         port["name"].casefold(): port["rdma"]
         for card in said.get("cards", ())
@@ -70,9 +68,3 @@ def _by_name(entries: list[_Said]) -> dict[str, _Said]:
     """Entries that have only a name are left out."""
     said = ({key: value for key, value in each.items() if value not in (None, {})} for each in entries)
     return {each["name"]: each for each in said if "name" in each and len(each) > 1}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Entry):
-        return {key: _plain(each) for key, each in value.values.items()}
-    return [_plain(each) for each in value] if isinstance(value, tuple) else value

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from shared.spec.document import KEY, Mapping, Scalar, find
 from shared.spec.model import Fault
-from shared.spec.shapes import FOR_OTHER_TOOLS, NO_PARAMETER, is_empty
+from shared.spec.shapes import FOR_OTHER_TOOLS, NO_PARAMETER, given, is_empty
 from shared.spec.spelling import near_miss
 
 _SWITCHES = ("security", "security.telemetry", "storage.san.iscsi.chap")
@@ -30,14 +30,14 @@ _PARTNER_SECRETS = Fault(
 
 
 def left_out(root: Mapping) -> tuple[str, ...]:
-    given = {path: node for path in _BESIDE_THE_TEMPLATE if (node := find(root, *path.split("."))) is not None}
-    is_off = {path for path, node in given.items() if isinstance(node, Scalar) and node.text.lower() in ("false", "no")}
-    return tuple(path for path, node in given.items() if not is_empty(node) and path not in is_off)
+    said = {path: node for path in _BESIDE_THE_TEMPLATE if (node := given(root, path))}
+    is_off = {path for path, node in said.items() if isinstance(node, Scalar) and node.text.lower() in ("false", "no")}
+    return tuple(path for path in said if path not in is_off)
 
 
 def unread(root: Mapping, paths: Iterable[str]) -> Iterator[Fault]:
     """Looks through every section on the way to these keys, for what would count if only it could be read."""
-    if (secrets := find(root, *_PARTNER_SECRETS.key.split("."))) is not None and not is_empty(secrets):
+    if given(root, _PARTNER_SECRETS.key):
         yield _PARTNER_SECRETS
     known: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for steps in (path.split(".") for path in paths):

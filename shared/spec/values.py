@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from enum import StrEnum
 from ipaddress import IPv4Address, IPv4Interface, IPv4Network
 from urllib.parse import SplitResult, urlsplit
 
@@ -42,6 +43,10 @@ def choice(meanings: Mapping[str, object], *types: str) -> Value:
     any_case = "|".join(re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", word) for word in meanings)
     spellings = {"type": ["string", *types], "pattern": f"^(?:{any_case.replace('_', '[ _-]?')})$"}
     return Value(convert, {"anyOf": [{"enum": list(meanings)}, spellings]})
+
+
+def one_of(words: type[StrEnum], **others: StrEnum) -> Value:
+    return choice({word.value: word for word in words} | others)
 
 
 def whole_number(lowest: int, highest: int) -> Value:
@@ -218,6 +223,8 @@ WWPN = _octets(8, "a WWPN: 16 hex digits, such as 10:00:00:00:00:00:00:01")
 ADDRESS = Value(_address, {"type": "string", "format": "ipv4"})
 PORT_ADDRESS = Value(_port_address, {"type": "string"})
 SUBNET = Value(_subnet, {"type": "string"})
+SUBNET_TEXT = Value(lambda text: str(_subnet(text)))
+VLAN = whole_number(0, 4094)
 TIME_SERVER = Value(_time_server, {"type": "string"})
 DOMAIN = Value(_domain, {"type": "string"})
 KEEPS_STORAGE = Value(_keeps_storage, {"type": "string", "examples": ["express", "infra_only", "keep_storage"]})
