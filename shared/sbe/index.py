@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from functools import partial
 from io import SEEK_SET, RawIOBase, UnsupportedOperation
 from typing import IO
 from zipfile import ZipFile
@@ -63,7 +62,7 @@ class HashingReader(RawIOBase):
 def hash_file(name: str, source: Source, progress: Progress | None = None) -> PackageFile:
     with source.open() as stream:
         reader = HashingReader(stream, progress)
-        for _ in iter(partial(reader.read, _CHUNK_BYTES), b""):
+        while reader.read(_CHUNK_BYTES):
             pass
     return reader.as_file(name)
 
@@ -86,16 +85,7 @@ def index_package(
                 "The package is damaged or is not the OEM's. Download it again."
             )
         drivers, warnings = _index_drivers(archive, layout.archive)
-    return Package(
-        sha256=entry.sha256,
-        name=layout.package_name,
-        version=entry.version,
-        supported_models=entry.supported_models,
-        solutions=entry.solutions,
-        files=files,
-        drivers=drivers,
-        warnings=warnings,
-    )
+    return entry.model_copy(update={"files": files, "drivers": drivers, "warnings": warnings})
 
 
 def _index_drivers(archive: ZipFile, name: str) -> tuple[tuple[Driver, ...], tuple[str, ...]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from shared.sbe.inf_syntax import Inf, InfError
+from shared.sbe.matching import version_key
 from shared.sbe.package import Driver
 
 _NET_CLASS_GUID = "{4d36e972-e325-11ce-bfc1-08002be10318}"
@@ -26,7 +27,7 @@ def read_drivers(data: bytes, path: str) -> tuple[Driver, ...]:
         raise InfError("it has no [Version] section")
     if _setting(inf, "Class").lower() != "net" and _setting(inf, "ClassGuid").lower() != _NET_CLASS_GUID:
         return ()
-    sections = dict.fromkeys(choice for line in inf.entries("Manufacturer") for choice in _model_sections(line.fields))
+    sections = dict.fromkeys(choice for line in inf.entries("Manufacturer") for choice in _model_sections(line))
     if len(sections) > _MAX_MODEL_SECTIONS:
         raise InfError(f"it names more than {_MAX_MODEL_SECTIONS} model sections")
 
@@ -80,8 +81,7 @@ def _rank(decoration: str) -> tuple[int, ...] | None:
 def _devices(inf: Inf, section: str) -> dict[_Release, tuple[str, ...]]:
     release_of = cache(partial(_release, inf))
     devices: dict[_Release, dict[str, None]] = {}
-    for model in inf.entries(section):
-        install, *ids = model.fields
+    for install, *ids in inf.entries(section):
         for hardware_id in filter(None, ids):
             devices.setdefault(release_of(install), {})[hardware_id.upper()] = None
     return {release: tuple(ids) for release, ids in devices.items()}
@@ -95,8 +95,7 @@ def _release(inf: Inf, install: str) -> _Release:
     date, version, *_ = (*fields, "")
     if not re.fullmatch(r"[0-9]{1,5}(\.[0-9]{1,5}){0,3}", version):
         raise InfError(f"its DriverVer has no version that can be read: {','.join(fields)[:60]!r}")
-    numbers = [*map(int, version.split(".")), 0, 0, 0][:4]
-    return ".".join(map(str, numbers)), _date(date)
+    return ".".join(map(str, version_key(version))), _date(date)
 
 
 def _date(text: str) -> datetime.date | None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from shared.text import decode
 
@@ -21,13 +20,6 @@ class InfError(Exception):
     """The file is not an INF that Windows would accept."""
 
 
-@dataclass(frozen=True)
-class InfLine:
-    key: str
-    """In lower case; empty on a line without one."""
-    fields: tuple[str, ...]
-
-
 class Inf:
     """Lines are only split when their section is asked for: most of a real INF is registry settings."""
 
@@ -37,22 +29,25 @@ class Inf:
         self._strings: dict[str, str] = {}
         localised = sorted(name for name in self._sections if name.startswith("strings."))
         for section in ("strings", "strings.0409", *localised):
-            for key, value in map(_split_key, self._sections.get(section, ())):
+            for key, value in self._lines(section):
                 self._strings.setdefault(key, _unquote(value))
 
     def has(self, section: str) -> bool:
         return section.lower() in self._sections
 
-    def entries(self, section: str) -> Iterator[InfLine]:
-        return (self._entry(*_split_key(line)) for line in self._sections.get(section.lower(), ()))
+    def entries(self, section: str) -> Iterator[tuple[str, ...]]:
+        """The fields of each line, without its key."""
+        return (self._fields(value) for _, value in self._lines(section))
 
     def value(self, section: str, key: str) -> tuple[str, ...]:
-        lines = map(_split_key, self._sections.get(section.lower(), ()))
-        return next((self._entry(*line).fields for line in lines if line[0] == key.lower()), ())
+        return next((self._fields(value) for name, value in self._lines(section) if name == key.lower()), ())
 
-    def _entry(self, key: str, value: str) -> InfLine:
+    def _lines(self, section: str) -> Iterator[tuple[str, str]]:
+        return map(_split_key, self._sections.get(section.lower(), ()))
+
+    def _fields(self, value: str) -> tuple[str, ...]:
         # The pattern needs something before a leading comma to see the empty field there.
-        return InfLine(key, tuple(self._expand(_unquote(field)) for field in _FIELD.findall(f" {value}")))
+        return tuple(self._expand(_unquote(field)) for field in _FIELD.findall(f" {value}"))
 
     def _expand(self, field: str) -> str:
         parts = _TOKEN.split(field)

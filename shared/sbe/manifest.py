@@ -1,28 +1,20 @@
 """The two XML files of a package. The OEM's discovery manifest says what each of its packages must hash to."""
 
 import re
-from dataclasses import dataclass
 from typing import IO
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
-from shared.sbe.package import PackageError
+from shared.sbe.package import Package, PackageError
 
 MAX_XML_BYTES = 16 * 2**20
 _MAX_ELEMENTS = 200_000
 
 
-@dataclass(frozen=True)
-class ManifestEntry:
-    sha256: str
-    version: str
-    supported_models: tuple[str, ...]
-    solutions: tuple[str, ...]
-
-
-def find_entry(manifest: IO[bytes], manifest_name: str, package_name: str) -> ManifestEntry:
+def find_entry(manifest: IO[bytes], manifest_name: str, package_name: str) -> Package:
+    """The package as the manifest describes it, which is without its files and its drivers."""
     updates = read_xml(manifest, manifest_name).findall(".//{*}ApplicableUpdate")
     named = [update for update in updates if _info(update, "UpdateName").casefold() == package_name.casefold()]
     if not named:
@@ -38,11 +30,13 @@ def find_entry(manifest: IO[bytes], manifest_name: str, package_name: str) -> Ma
     update = named[0]
     models = ((model.text or "").strip() for model in update.iterfind("{*}UpdateInfo/{*}SupportedModels/*"))
     required = update.iterfind(".//{*}RequiredPackages/{*}Package[@Type='Solution']")
-    return ManifestEntry(
+    return Package(
         sha256=sha256,
+        name=package_name,
         version=_info(update, "Version") or update.get("Version") or package_name.rpartition("_")[2],
         supported_models=tuple(filter(None, models)),
         solutions=tuple(filter(None, (each.get("Version", "").strip() for each in required))),
+        files=(),
     )
 
 
