@@ -1,5 +1,6 @@
 """The accounts that the deployment uses, and the domain or the DNS zone."""
 
+from shared.parameters.resources import vault_id
 from shared.parameters.worksheet import Parameters, VaultReference, Worksheet
 from shared.spec.model import SecretReference
 from shared.steps.readiness.vaults import OPEN_TO_NODES, is_beside
@@ -57,6 +58,4 @@ def reference(sheet: Worksheet, secret: SecretReference) -> VaultReference | Non
     sheet.notes.append(f"The vault {secret.vault} must be enabled for template deployment.")
     if is_beside(secret.vault, sheet.first.arc, sheet.settings):
         sheet.notes.append(f"Move the passwords out of {secret.vault}, in the machines' group: {OPEN_TO_NODES}.")
-    subscription = vault.subscription_id or sheet.first.arc.subscription_id
-    group = f"/subscriptions/{subscription}/resourceGroups/{vault.resource_group}"
-    return VaultReference(f"{group}/providers/Microsoft.KeyVault/vaults/{secret.vault}", secret.name)
+    return VaultReference(vault_id(secret.vault, vault, sheet.first.arc), secret.name)

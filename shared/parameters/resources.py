@@ -6,7 +6,7 @@ from typing import Any
 
 from shared.parameters import cluster
 from shared.parameters.worksheet import Worksheet
-from shared.spec.model import ArcMachine, SiteSpec
+from shared.spec.model import ArcMachine, SiteSpec, VaultPlace
 
 VAULTS, STORAGE_ACCOUNTS = "Microsoft.KeyVault/vaults", "Microsoft.Storage/storageAccounts"
 
@@ -67,11 +67,9 @@ def footprint(site: SiteSpec) -> Footprint:
     return Footprint(
         made=tuple(made),
         password_vaults=tuple(
-            _vault_id(place.subscription_id or home.subscription_id, place.resource_group, name)
-            for name, place in places.items()
-            if place and place.resource_group
+            vault_id(name, place, home) for name, place in places.items() if place and place.resource_group
         ),
-        existing_vault=None if is_new else _vault_id(home.subscription_id, home.resource_group, vault.lower()),
+        existing_vault=None if is_new else vault_id(vault.lower(), VaultPlace(), home),
     )
 
 
@@ -85,5 +83,7 @@ def _account(name: str, key: str, properties: dict[str, Any]) -> PlannedResource
     return PlannedResource(STORAGE_ACCOUNTS, "2023-01-01", name, content, key)
 
 
-def _vault_id(subscription: str, group: str, name: str) -> str:
+def vault_id(name: str, place: VaultPlace, home: ArcMachine) -> str:
+    """What the place leaves open is as for the machine."""
+    subscription, group = place.subscription_id or home.subscription_id, place.resource_group or home.resource_group
     return f"/subscriptions/{subscription}/resourceGroups/{group}/providers/{VAULTS}/{name}"
