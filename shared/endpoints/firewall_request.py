@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from shared.endpoints.catalogue import GATEWAY, ListedEndpoint, Need, asks_for_gateway, catalogue, endpoints_in
-from shared.spec.model import SiteSpec
+from shared.spec.model import SiteSpec, TemplateSettings
 
 _NEEDED = {
     Need.ALWAYS: "always",
@@ -16,7 +16,6 @@ _NEEDED = {
     Need.AFTERWARDS: "after deployment",
     Need.OPTIONAL: "optional",
 }
-_PROTOCOLS = {"http": "HTTP", "https": "HTTPS", "ntp": "NTP"}
 
 
 class CannotRequest(ValueError):
@@ -58,7 +57,9 @@ def firewall_request(site: SiteSpec, oem: str | None) -> FirewallRequest:
     for maker in () if oem else lists.oems:
         own = (each for each in endpoints_in([maker], spec, settings) if str(each) not in map(str, needed))
         rules += [_rule(each, f"only for {maker} servers") for each in own]
-    return FirewallRequest(site.name, region, _sources(site), _proxy(site), rules, list(_notes(site, region, oem)))
+    proxy = urlsplit(spec.proxy.url).netloc if spec.proxy else None
+    notes = list(_notes(settings, region, oem, proxy))
+    return FirewallRequest(site.name, region, _sources(site), proxy, rules, notes)
 
 
 def _rule(endpoint: ListedEndpoint, needed: str) -> FirewallRule:
@@ -66,7 +67,7 @@ def _rule(endpoint: ListedEndpoint, needed: str) -> FirewallRule:
         destination=endpoint.host.replace(GATEWAY, "*"),
         port=str(endpoint.port),
         transport="UDP" if endpoint.scheme == "ntp" else "TCP",
-        protocol=_PROTOCOLS[endpoint.scheme],
+        protocol=endpoint.scheme.upper(),
         exempt_from_inspection="yes" if endpoint.scheme == "https" else "no TLS",
         needed=needed,
         purpose=endpoint.purpose,
@@ -85,17 +86,11 @@ def _sources(site: SiteSpec) -> dict[str, str]:
     return {source: ", ".join(names) for source, names in sources.items()}
 
 
-def _proxy(site: SiteSpec) -> str | None:
-    if (proxy := site.nodes[0].proxy) is None:
-        return None
-    return urlsplit(proxy.url if "://" in proxy.url else f"//{proxy.url}").netloc
-
-
-def _notes(site: SiteSpec, region: str, oem: str | None) -> Iterator[str]:
-    lists, settings = catalogue(), site.template_settings
+def _notes(settings: TemplateSettings, region: str, oem: str | None, proxy: str | None) -> Iterator[str]:
+    lists = catalogue()
     yield "Exempt every HTTPS destination from TLS inspection, which Azure Local does not support."
     yield "Arc's names must resolve to public addresses. An Arc private link scope is not supported."
-    if proxy := _proxy(site):
+    if proxy:
         yield f"HTTP and HTTPS go through the proxy {proxy}, which must allow them without a logon."
     if asks_for_gateway(settings):
         yield "The Arc gateway carries the other endpoints. For its own host, see `az arcgateway list`."
