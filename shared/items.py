@@ -78,6 +78,11 @@ class Item(Model):
         return self.model_copy(update={"action": action, "reason": reason, **operations})
 
     @property
+    def key(self) -> tuple[str, str]:
+        """The step and the ID, by which an item is known from one read of its node to the next."""
+        return self.step, self.id
+
+    @property
     def is_planned(self) -> bool:
         """Whether the item will be changed, now or once an earlier step is done."""
         return self.action in (Action.CHANGE, Action.SKIPPED)

@@ -130,9 +130,7 @@ class NodeReport(Model):
     """None if the node was not read, or has no earlier read to be compared with."""
 
     def result_of(self, item: Item) -> ChangeResult | None:
-        return next(
-            (change.result for change in self.changes if (change.step, change.id) == (item.step, item.id)), None
-        )
+        return next((change.result for change in self.changes if (change.step, change.id) == item.key), None)
 
 
 class PackageReport(Model):

@@ -1,6 +1,5 @@
 """Each node's cables as a report keeps them, for its map and for `init`."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,6 +11,7 @@ from shared.facts.lldp import LLDP, Lldp
 from shared.facts.miscabling import remedy, stray_leases
 from shared.facts.node import Node, UnreadableFact
 from shared.facts.ports import LINKS, PORTS
+from shared.grouping import grouped
 from shared.guards.machine import another_machine
 from shared.model import Model
 from shared.spec.model import SwitchPort
@@ -29,17 +29,16 @@ class CableReport(Model):
     note: str = Field(default="", description="The work that puts a wrong cable right, or why nothing is known.")
 
 
-def cabling(nodes: Sequence[Node]) -> dict[str, tuple[CableReport, ...]]:
+def cabling(nodes: Sequence[Node]) -> dict[str, list[CableReport]]:
     """By node. A site of which neither the file nor the network tells anything has no entries."""
     cables = cables_of([node for node in nodes if _is_surveyed(node)])
     wrong = [cable for cable in cables if cable.state is CableState.WRONG]
     swaps = (lease for lease in stray_leases(cables) if lease.is_swap)
     work = {cable: lease.remedy for lease in swaps for cable in (lease.holder, lease.management)}
     work |= {cable: remedy(cable, wrong) for cable in wrong}
-    found = defaultdict(list)
-    for cable in cables if work or any(each.heard or each.wanted for each in cables) else ():
-        found[cable.node.spec.name].append(_report(cable, work.get(cable)))
-    return {name: tuple(reports) for name, reports in found.items()}
+    if not work and not any(cable.heard or cable.wanted for cable in cables):
+        return {}
+    return grouped((cable.node.spec.name, _report(cable, work.get(cable))) for cable in cables)
 
 
 def _is_surveyed(node: Node) -> bool:

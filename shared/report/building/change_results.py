@@ -21,11 +21,11 @@ _SERVICE_OF = {("Time", "peers"): "W32Time"}
 
 def ever_planned(node: NodeReport) -> Iterable[Item]:
     """The plan's work, and any that showed only in a later read."""
-    return {(item.step, item.id): item for item in (*node.items, *node.planned) if item.is_planned}.values()
+    return {item.key: item for item in (*node.items, *node.planned) if item.is_planned}.values()
 
 
 def last_read(node: NodeReport, planned: Item) -> Item | None:
-    return next((item for item in node.items if (item.step, item.id) == (planned.step, planned.id)), None)
+    return next((item for item in node.items if item.key == planned.key), None)
 
 
 def change_reports(node: NodeReport, state: NodeState, sent: Sequence[SentChange]) -> tuple[ChangeReport, ...]:
@@ -50,7 +50,7 @@ def _change_report(node: NodeReport, state: NodeState, item: Item, sent: Sequenc
     in_waiting = ChangeResult.UNKNOWN if state.needs_read or node.restart_unconfirmed else ChangeResult.NOT_IN_EFFECT
     if seen is Shown.HOLDS:
         marks = RestartMarks.model_validate(node.facts.get(RESTARTS.name) or {})
-        if _SERVICE_OF.get((item.step, item.id)) in marks.services:
+        if _SERVICE_OF.get(item.key) in marks.services:
             return report(result=in_waiting, error=_services_error(sent))
         awaits_boot = item.restarts and item.step in marks.system and read is not None and read.boot == change.boot
         return report(result=in_waiting if awaits_boot else ChangeResult.DONE)
@@ -68,7 +68,7 @@ def _change_report(node: NodeReport, state: NodeState, item: Item, sent: Sequenc
 def _last_try(item: Item, sent: Sequence[SentChange]) -> tuple[SentChange, TaskResult | None] | None:
     """The last change that began on the item, or may have. It has no task's result if no reply came."""
     for change in reversed(sent):
-        labels = {label for label, items in change.tasks.items() if (item.step, item.id) in items}
+        labels = {label for label, items in change.tasks.items() if item.key in items}
         if change.results is None and labels:
             return change, None
         for task in change.results or ():

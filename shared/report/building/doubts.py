@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from shared.facts.node import Target
+from shared.grouping import grouped
 from shared.items import Action
 from shared.report.judging.questions import wording
 from shared.report.model import Doubt, NodeReport, Report
@@ -25,23 +26,18 @@ def doubts(report: Report, target: Target, file_problems: Sequence[SpecProblem])
         *_package_not_compared(target),
         *(_package_not_held_to_the_file(target) if is_new else ()),
         *(_package_not_delivered(report.nodes) if is_new else ()),
-        *_endpoints_not_checked(report.nodes),
-        *_directory_not_checked(report.nodes),
-        *_azure_not_checked(report.nodes),
+        *_checks_not_made(report.nodes),
         *(_file_not_deployable(file_problems) if is_new else ()),
     )
 
 
 def _accepted_criticals(nodes: Sequence[NodeReport], judge: str) -> Iterator[Doubt]:
     """Accepting a finding persuades only rackready. Microsoft's validation makes up its own mind."""
-    found = [
-        (node.name, item.code) for node in nodes for item in node.items if item.is_critical and item.accepted_because
-    ]
-    for code in dict.fromkeys(code for _, code in found):
-        names = name_list(dict.fromkeys(name for name, other in found if other == code))
+    found = ((item, node) for node in nodes for item in node.items if item.is_critical and item.accepted_because)
+    for code, names in grouped((item.code, node.name) for item, node in found).items():
         yield Doubt(
             subject=f"the accepted finding {code}",
-            detail=f"It is Critical on {names}, so {judge} may refuse it.",
+            detail=f"It is Critical on {name_list(dict.fromkeys(names))}, so {judge} may refuse it.",
             next_step=f"Let {judge} judge what is accepted, or fix it and run verify.",
         )
 
@@ -78,21 +74,14 @@ def _package_not_delivered(nodes: Sequence[NodeReport]) -> Iterator[Doubt]:
         )
 
 
-def _endpoints_not_checked(nodes: Sequence[NodeReport]) -> Iterator[Doubt]:
-    found = [(node.name, item) for node in nodes for item in node.items if item.code == endpoints.NOT_CHECKED.code]
-    for item in dict.fromkeys(item for _, item in found):
-        names = name_list(name for name, other in found if other == item)
-        yield Doubt(subject=item.id, detail=f"From {names} they were {item.current}.", next_step=item.reason)
-
-
-def _directory_not_checked(nodes: Sequence[NodeReport]) -> Iterator[Doubt]:
-    for item in (item for node in nodes for item in node.items if item.code == sign_in.not_checked.code):
+def _checks_not_made(nodes: Sequence[NodeReport]) -> Iterator[Doubt]:
+    """Those of the endpoints, of Active Directory and of Azure."""
+    found = grouped((item.code, (item, node.name)) for node in nodes for item in node.items)
+    for item, names in grouped(found.get(endpoints.NOT_CHECKED.code, ())).items():
+        yield Doubt(subject=item.id, detail=f"From {name_list(names)} they were {item.current}.", next_step=item.reason)
+    for item, _ in found.get(sign_in.not_checked.code, ()):
         yield Doubt(subject=item.id, detail=f"It was {item.current}.", next_step=item.reason)
-
-
-def _azure_not_checked(nodes: Sequence[NodeReport]) -> Iterator[Doubt]:
-    found = {item.id: item for node in nodes for item in node.items if item.code == subscription.not_checked.code}
-    for item in found.values():
+    for item in {item.id: item for item, _ in found.get(subscription.not_checked.code, ())}.values():
         yield Doubt(subject=item.id, detail=f"This was {item.current}", next_step=item.reason)
 
 

@@ -106,7 +106,7 @@ def _with_window(run: Run, site_records: Sequence[NodeRecords], nodes: Sequence[
     each = {index: (found, nodes[index].items) for index, found in facts.items()}
     made = ahead_of_window(plan_waves(facts, run.options.batch_size), each, policy)
     return [
-        node.model_copy(update={"ahead_of_window": tuple((item.step, item.id) for item in made.get(index, ()))})
+        node.model_copy(update={"ahead_of_window": tuple(item.key for item in made.get(index, ()))})
         for index, node in enumerate(nodes)
     ]
 
@@ -217,7 +217,7 @@ def _report(
         requested_at=run.requested_at,
         written_at=now,
         restart_required=tuple(dict.fromkeys(restarts)),
-        nodes=tuple(node.model_copy(update={"cabling": cables.get(node.name, ())}) for node in nodes),
+        nodes=tuple(node.model_copy(update={"cabling": tuple(cables.get(node.name, ()))}) for node in nodes),
     )
 
 

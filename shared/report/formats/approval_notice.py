@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from shared.items import Item
+from shared.grouping import grouped
 from shared.plan.secret_uses import asks_for_secret
 from shared.report.formats import mail
 from shared.report.formats.mail import Card, Notice, as_html, cut, inert
 from shared.report.judging.consequences import Effect, consequences, wiped_nodes
 from shared.report.judging.disruption import work_of
 from shared.report.judging.verdict import Tone, limits
-from shared.report.model import NodeReport, Report
+from shared.report.model import Report
 from shared.report.text import count, few, labelled, moment, printable
 from shared.report.wording.tables import in_step_order, node_names
 from shared.report.wording.view import View, view
@@ -115,14 +115,11 @@ def _parts(plan: Report, shown: View) -> Iterator[_Part]:
 def _steps(plan: Report) -> Iterator[str]:
     """Each step has a line, so that no step with many small changes can crowd out another."""
     work = ((node, item) for node in plan.nodes for item in work_of(node) if not asks_for_secret(item))
-    steps: dict[str, list[tuple[NodeReport, Item]]] = {}
-    for node, item in in_step_order(plan, work):
-        steps.setdefault(item.step, []).append((node, item))
+    steps = grouped((item.step, (node, item)) for node, item in in_step_order(plan, work))
     for step, changes in steps.items():
-        wanted: dict[str, set[str]] = {}
-        for _, item in sorted(changes, key=lambda pair: not (pair[1].destructive or pair[1].disruptive)):
-            wanted.setdefault(item.id, set()).add(item.desired)
-        named = [_named(name, values) for name, values in wanted.items()]
+        harmful_first = sorted(changes, key=lambda pair: not (pair[1].destructive or pair[1].disruptive))
+        wanted = grouped((item.id, item.desired) for _, item in harmful_first)
+        named = [_named(name, set(values)) for name, values in wanted.items()]
         rest = f"; and {count(len(named) - _MOST_OF_A_STEP, 'other')}" if len(named) > _MOST_OF_A_STEP else ""
         names = {node.name for node, _ in changes}
         nodes = cut(node_names(plan, [node for node in plan.nodes if node.name in names]), mail.LONGEST_LINE // 4)

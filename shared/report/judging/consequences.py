@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from shared.grouping import grouped
 from shared.guards.machine import GUARD
 from shared.items import Action, Item
 from shared.loop.waves import failures_allowed
@@ -71,7 +72,7 @@ def whom(report: Report, names: Collection[str]) -> str:
 
 
 def is_ahead_of_window(node: NodeReport, item: Item) -> bool:
-    return (item.step, item.id) in (node.ahead_of_window or ())
+    return item.key in (node.ahead_of_window or ())
 
 
 def _refusal(plan: Report) -> Iterator[Consequence]:
@@ -208,9 +209,7 @@ def _subject(item: Item) -> str:
 
 
 def _by_node(plan: Report, subjects: dict[str, list[str]]) -> str:
-    alike: dict[str, list[str]] = {}
-    for name, each in subjects.items():
-        alike.setdefault(series(each), []).append(name)
+    alike = grouped((series(each), name) for name, each in subjects.items())
     return "; ".join(
         f"{what} on {name_list(names) if _THE_WIPE in what else whom(plan, names)}" for what, names in alike.items()
     )

@@ -48,7 +48,7 @@ def is_fixed_by(finding: Item, work: Iterable[Item], site_work: Iterable[Item] =
 def fixed_findings(nodes: Sequence[NodeReport]) -> set[tuple[str, str]]:
     """Returns the node's name and the ID of each finding that the planned changes should fix."""
     work = {node.name: [item for item in node.items if item.is_planned] for node in nodes}
-    anywhere = {(item.step, item.id): item for items in work.values() for item in items}.values()
+    anywhere = {item.key: item for items in work.values() for item in items}.values()
     return {
         (node.name, item.id)
         for node in nodes

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from shared.grouping import grouped
 from shared.items import Item
 from shared.report.judging.findings import is_finding, is_obstacle, items_that_remain
 from shared.report.judging.questions import wording
@@ -24,9 +25,7 @@ def ending(ended: Run | Report, outcome: Outcome) -> str:
 
 def causes(report: Report) -> list[str]:
     """Lists what keeps the answer from being yes, most urgent first. Nodes that share a cause share its line."""
-    nodes: dict[str, list[str]] = {}
-    for node, cause in () if report.was_refused else _of_nodes(report):
-        nodes.setdefault(cause, []).append(node.name)
+    nodes = {} if report.was_refused else grouped((cause, node.name) for node, cause in _of_nodes(report))
     lines = [f"{name_list(names)}: {cause}" for cause, names in nodes.items()]
     if report.error:
         # The run's own error often only follows a node's.

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from shared.facts.cables import CableState, describe_place
+from shared.grouping import grouped
 from shared.report.building.cabling import CableReport
 from shared.report.model import NodeReport, Report
 from shared.report.text import count, name_list
@@ -57,14 +58,10 @@ def cable_map(report: Report) -> CableMap | None:
 
 def _wiring(node: NodeReport) -> NodeWiring:
     wires = [_wire(cable) for cable in node.cabling]
-    switches: dict[str, list[Wire]] = {}
-    for wire in sorted(wires, key=lambda wire: (not wire.end.switch, wire.end.switch)):
-        switches.setdefault(wire.end.switch or "Switch not known", []).append(wire)
+    in_order = sorted(wires, key=lambda wire: (not wire.end.switch, wire.end.switch))
+    switches = grouped((wire.end.switch or "Switch not known", wire) for wire in in_order)
     wrong = [wire.cable.note for wire in wires if wire.look == CableState.WRONG]
-    silent: dict[str, list[str]] = {}
-    for wire in wires:
-        if wire.look == CableState.NOT_KNOWN:
-            silent.setdefault(wire.cable.note, []).append(wire.cable.port)
+    silent = grouped((wire.cable.note, wire.cable.port) for wire in wires if wire.look == CableState.NOT_KNOWN)
     notes = [*dict.fromkeys(wrong), *(f"{', '.join(ports)}: {why}" for why, ports in silent.items())]
     return NodeWiring(node.name, switches, len(wrong), notes)
 

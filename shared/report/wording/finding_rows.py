@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 
+from shared.grouping import grouped
 from shared.items import Item
 from shared.report.judging.root_causes import Causes
 from shared.report.model import NodeReport, Report
@@ -54,9 +55,7 @@ def _is_tie(line: _Line) -> bool:
 
 
 def _joined(lines: Iterable[_Line], key: Callable[[_Line], Hashable]) -> list[_Line]:
-    alike: dict[Hashable, list[_Line]] = {}
-    for line in lines:
-        alike.setdefault(key(line), []).append(line)
+    alike = grouped((key(line), line) for line in lines)
     return [group[0] if len(group) == 1 else _as_one(group) for group in alike.values()]
 
 

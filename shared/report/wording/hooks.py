@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from shared.grouping import grouped
 from shared.report.judging.endings import was_applied
-from shared.report.model import ChangeResult, HookResult, NodeReport, Report
+from shared.report.model import ChangeResult, Report
 from shared.report.text import code_lines, printable_lines
 from shared.report.wording.cells import RESULTS
 from shared.report.wording.tables import node_names
@@ -30,10 +31,7 @@ def _texts(report: Report) -> Iterator[HookText]:
 
 def _outputs(report: Report) -> Iterator[HookText]:
     """Nodes with the same output share a listing, and those that went wrong come first."""
-    alike: dict[HookResult, list[NodeReport]] = {}
-    for node in report.nodes:
-        for ran in node.hooks:
-            alike.setdefault(ran, []).append(node)
+    alike = grouped((ran, node) for node in report.nodes for ran in node.hooks)
     for ran in sorted(alike, key=lambda ran: ran.result is ChangeResult.DONE):
         title = f"{ran.hook.label} on {node_names(report, alike[ran])}: {RESULTS[ran.result]}"
         yield HookText(title, printable_lines(ran.output))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from shared.facts.cables import CableState
+from shared.grouping import grouped
 from shared.items import Action, Item
 from shared.options import Mode
 from shared.plan.secret_uses import asks_for_secret
@@ -197,9 +198,9 @@ def _information(report: Report) -> Section:
 
 def _unknown_cables(node: NodeReport) -> Iterator[Row]:
     """The file says where these go, so a reader would otherwise take it that they were checked."""
-    unknown = [cable for cable in node.cabling if cable.wanted and cable.state is CableState.NOT_KNOWN]
-    for why in dict.fromkeys(cable.note for cable in unknown):
-        yield f"Cable of {', '.join(cable.port for cable in unknown if cable.note == why)}", "not known", why
+    unknown = (cable for cable in node.cabling if cable.wanted and cable.state is CableState.NOT_KNOWN)
+    for why, ports in grouped((cable.note, cable.port) for cable in unknown).items():
+        yield f"Cable of {', '.join(ports)}", "not known", why
 
 
 def _secrets(report: Report) -> Section:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from shared.grouping import grouped
 from shared.items import Item
 from shared.report.judging.verdict import Tone
 from shared.report.model import NodeReport, Report
@@ -46,15 +47,12 @@ def last_items(report: Report) -> list[tuple[NodeReport, Item]]:
 
 def in_step_order(report: Report, found: Iterable[tuple[NodeReport, Item]]) -> list[tuple[NodeReport, Item]]:
     order = step_order(report)
-    alike: dict[tuple[str, str], list[tuple[NodeReport, Item]]] = {}
-    for node, item in sorted(found, key=lambda pair: order.index(pair[1].step)):
-        alike.setdefault((item.step, item.id), []).append((node, item))
+    by_step = sorted(found, key=lambda pair: order.index(pair[1].step))
+    alike = grouped((item.key, (node, item)) for node, item in by_step)
     return [pair for pairs in alike.values() for pair in pairs]
 
 
 def merged(report: Report, rows: Iterable[tuple[NodeReport, Row]]) -> tuple[Row, ...]:
     """A row that several nodes share is given once, after their names."""
-    sharing: dict[Row, list[NodeReport]] = {}
-    for node, row in rows:
-        sharing.setdefault(row, []).append(node)
+    sharing = grouped((row, node) for node, row in rows)
     return tuple((node_names(report, nodes), *row) for row, nodes in sharing.items())
