@@ -6,6 +6,9 @@ from typer import Exit, Option
 
 from cli.errors import BadInput
 from cli.options import FailOnChanges, MasterFiles, Output, RunFlags, SavedPlans, SaveScripts, Where
+from cli.runs.latest import require_kept_runs
+from cli.runs.launch import run_to_end
+from cli.runs.site_runs import site_runs_for
 from shared.options import Mode
 
 
@@ -17,10 +20,6 @@ def plan(
     fail_on_changes: FailOnChanges = False,
     scripts_dir: SaveScripts = None,
 ) -> None:
-    """Read each node and show what would change. Changes nothing."""
-    from cli.runs.launch import run_to_end
-    from cli.runs.site_runs import site_runs_for
-
     site_runs = site_runs_for(files, flags | {"fail_on_changes": fail_on_changes})
     raise Exit(run_to_end(Mode.PLAN, site_runs, where, output, scripts_dir=scripts_dir))
 
@@ -37,11 +36,6 @@ def apply(
         Option("--approve-digest", metavar="DIGEST", help="Go on only if the plan has this digest. One for each file."),
     ] = None,
 ) -> None:
-    """Plan, ask for approval, make the changes and verify."""
-    from cli.runs.latest import require_kept_runs
-    from cli.runs.launch import run_to_end
-    from cli.runs.site_runs import site_runs_for
-
     if auto_approve and digests:
         raise BadInput("Give --auto-approve or --approve-digest, not both.")
     if not all(digest.strip() for digest in digests or ()):
@@ -53,8 +47,4 @@ def apply(
 
 
 def verify(files: MasterFiles, flags: RunFlags, where: Where, output: Output) -> None:
-    """Read each node, and exit 0 only if all are ready. Changes nothing."""
-    from cli.runs.launch import run_to_end
-    from cli.runs.site_runs import site_runs_for
-
     raise Exit(run_to_end(Mode.VERIFY, site_runs_for(files, flags), where, output))

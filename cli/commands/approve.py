@@ -16,7 +16,6 @@ def approve(
     digest: Annotated[str, Option(help="The digest of the plan that you read.", show_default=False)],
     comment: Comment = "",
 ) -> None:
-    """Approve the plan of a run that waits at the gate."""
     with open_run(where, run_id) as (api, run_id):
         api.decide(run_id, "approve", digest, comment)
     show(f"Approved. Next: rackready wait {run_id}")
@@ -28,7 +27,6 @@ def reject(
     digest: Annotated[str | None, Option(help="By default, that of the run's plan.", show_default=False)] = None,
     comment: Comment = "",
 ) -> None:
-    """Reject the plan of a run that waits at the gate."""
     with open_run(where, run_id) as (api, run_id):
         if not (digest := digest or api.status(run_id).plan_digest):
             raise CommandError(f"Run {run_id} has no plan to reject. To stop it: rackready cancel {run_id}")

@@ -6,7 +6,6 @@ from cli.terminal.console import show
 
 
 def cancel(run_id: RunId, where: Where) -> None:
-    """Stop a run at the next safe point. It still writes its report."""
     with open_run(where, run_id) as (api, run_id):
         api.cancel(run_id)
     show(f"Cancelling. Next: rackready wait {run_id}")

@@ -1,17 +1,21 @@
 """`rackready capture`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
+from cli.connection import open_connection
 from cli.errors import BadInput
 from cli.options import MasterFile, RunFlags, Where
+from cli.runs.latest import require_kept_runs, resolve_plan
+from cli.runs.launch import quiet_plan
+from cli.runs.site_runs import SiteRun, site_runs_for
 from cli.terminal.console import say, show_bytes
+from sandbox.capture import lab_file
+from shared.report.judging.verdict import verdict
+from shared.report.model import Report
 from shared.report.text import count, name_list
-
-if TYPE_CHECKING:
-    from cli.runs.site_runs import SiteRun
-    from shared.report.model import Report
+from shared.run.record import Outcome
 
 
 def capture(
@@ -23,13 +27,6 @@ def capture(
         Option("--plan", metavar="RUN", help="Call no node: use what this run, or the `latest` plan, has read."),
     ] = None,
 ) -> None:
-    """Read the nodes as `plan` does, and print a lab file of them, to rehearse on with `apply --lab`."""
-    from cli.runs.launch import quiet_plan
-    from cli.runs.site_runs import site_runs_for
-    from sandbox.capture import lab_file
-    from shared.report.judging.verdict import verdict
-    from shared.run.record import Outcome
-
     if flags["steps"]:
         raise BadInput("A capture is of whole nodes. Leave out --step, and give it when you rehearse.")
     # With --no-set-vlan, a plan would not ask which ports can be tagged.
@@ -51,11 +48,8 @@ def capture(
     raise Exit(0 if len(read) == len(plan.nodes) else 1)
 
 
-def _stored_run(name: str, site_run: "SiteRun", where: Where) -> "Report":
+def _stored_run(name: str, site_run: SiteRun, where: Where) -> Report:
     """Returns the run's report, with only the nodes that `--node` names."""
-    from cli.connection import open_connection
-    from cli.runs.latest import require_kept_runs, resolve_plan
-
     require_kept_runs(where)
     site, wanted = site_run.file.spec.name, {node.lower() for node in site_run.options.nodes}
     with open_connection(where) as connection:

@@ -6,18 +6,16 @@ from tempfile import TemporaryDirectory
 
 from typer import Exit
 
+from cli.connection import check_sandbox
 from cli.options import Output, RunFlags, Where
+from cli.runs.launch import run_to_end
+from cli.runs.site_runs import site_runs_for
 from cli.terminal.console import say
+from sandbox.packages import build_package
 from shared.options import Mode
 
 
 def demo(output: Output) -> None:
-    """Take four simulated nodes through every step. Touches nothing real."""
-    from cli.connection import check_sandbox
-    from cli.runs.launch import run_to_end
-    from cli.runs.site_runs import site_runs_for
-    from sandbox.packages import build_package
-
     check_sandbox()
     say("Four simulated nodes, fresh from the OS install, with a SAN and one disk left over from an old cluster.")
     say("The app and its PowerShell are the real ones. The demo approves its own plan.")

@@ -8,9 +8,17 @@ from typing import Annotated
 from typer import Exit, Option
 
 from cli.commands.wait import seconds_in
+from cli.connection import open_azure, open_connection
+from cli.deployment.display import show_attempt, show_outcome
+from cli.deployment.failures import failures_of
+from cli.deployment.follow import follow, keep_with_run, last_report, read_attempt
+from cli.deployment.foresight import judged
+from cli.deployment.progress import StepStatus
 from cli.errors import BadInput, CommandError
 from cli.options import AsJson, Handoff, Local, MasterFile, RunFlags, Where
+from cli.runs.site_runs import site_runs_for
 from cli.terminal.console import say, show, show_json
+from shared.clients import Clients
 
 
 def deployment(
@@ -23,16 +31,6 @@ def deployment(
     handoff: Handoff = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show how far Microsoft's validation or deployment is, and why it failed. It starts nothing."""
-    from cli.connection import open_azure, open_connection
-    from cli.deployment.display import show_attempt, show_outcome
-    from cli.deployment.failures import failures_of
-    from cli.deployment.follow import follow, keep_with_run, last_report, read_attempt
-    from cli.deployment.foresight import judged
-    from cli.deployment.progress import StepStatus
-    from cli.runs.site_runs import site_runs_for
-    from shared.clients import Clients
-
     if timeout is not None and not wait:
         raise BadInput("--timeout limits --wait. Give both, or neither.")
     deadline = math.inf if timeout is None else time.monotonic() + seconds_in(timeout)

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
+from cli.connection import open_azure
 from cli.errors import BadInput
+from cli.files.packages import package_path
 from cli.onboarding.diagnosis import Diagnosis, Result, skipped
+from cli.onboarding.doctor import examine
+from cli.onboarding.probe import probe
 from cli.options import AsJson, Handoff, Local, MasterFile, Nodes, RunFlags, SbePath
+from cli.runs.site_runs import site_runs_for
 from cli.terminal.diagnoses import announce_calls, conclude
+from shared.clients import Clients
 from shared.spec.model import SiteSpec
-
-if TYPE_CHECKING:
-    from shared.clients import Clients
 
 
 def doctor(
@@ -25,13 +28,6 @@ def doctor(
     as_json: AsJson = False,
     probe: Annotated[bool, Option("--probe", help="Also make one harmless call to each node, with no secret.")] = False,
 ) -> None:
-    """Check sign-in, permissions, Arc machines, the secret, storage and the package. Only --probe calls a node."""
-    from cli.connection import open_azure
-    from cli.files.packages import package_path
-    from cli.onboarding.doctor import examine
-    from cli.runs.site_runs import site_runs_for
-    from shared.clients import Clients
-
     if sbe and not sbe.exists():
         raise BadInput(f"--sbe: {sbe} does not exist.")
     (site_run,) = site_runs_for([file], RunFlags(nodes=nodes, handoff=handoff))
@@ -47,8 +43,6 @@ def doctor(
 def _probe(
     site: SiteSpec, findings: Sequence[Diagnosis], package: Path | None, clients: "Clients"
 ) -> Iterator[Diagnosis]:
-    from cli.onboarding.probe import probe
-
     failures = {finding.check for finding in findings if finding.result is Result.FAILED}
     nodes = [node for node in site.nodes if failures.isdisjoint(("Sign-in", "Permissions", node.name))]
     yield from (skipped(f"{node.name} call", "Needs the checks above") for node in site.nodes if node not in nodes)

@@ -5,8 +5,11 @@ from typing import Annotated, Literal
 from typer import Option
 
 from cli.errors import BadInput
+from cli.files.sites import load_site
 from cli.options import MasterFile
 from cli.terminal.console import show_bytes
+from shared.endpoints.catalogue import catalogue, oem_named_in
+from shared.endpoints.firewall_request import CannotRequest, as_csv, as_text, firewall_request
 
 
 def endpoints(
@@ -17,11 +20,6 @@ def endpoints(
         Option(metavar="NAME", help="The servers' maker. By default, hardware.sbe.publisher, or else every maker."),
     ] = None,
 ) -> None:
-    """Print the request for the firewall team: sources, destinations, ports and exemptions. Calls nothing."""
-    from cli.files.sites import load_site
-    from shared.endpoints.catalogue import catalogue, oem_named_in
-    from shared.endpoints.firewall_request import CannotRequest, as_csv, as_text, firewall_request
-
     site = load_site(file).spec
     maker = oem_named_in(oem or site.template_settings.direct.get("sbePublisher") or "")
     if oem and not maker:

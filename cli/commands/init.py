@@ -38,7 +38,7 @@ def init(
         bool, Option("--force", help="Replace FILE if it exists, or sites' files that were edited.")
     ] = False,
 ) -> None:
-    """Write a commented master file from Arc machines, an ARM parameter file, or both. Or many, from a sheet."""
+    # A sheet needs Excel's reader and the other sources need Azure's SDK, so neither waits for the other's.
     if sheet or base:
         from cli.sheets.writing import write_site_files
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from cli.files.handover import print_parameters
 from cli.options import Handoff, MasterFile
 
 
@@ -27,7 +28,4 @@ def parameters(
         Path | None, Option(metavar="DIR", help="The folder of your runs' records, if it is not the usual one.")
     ] = None,
 ) -> None:
-    """Print the parameter file for Microsoft's deployment template. Calls nothing."""
-    from cli.files.handover import print_parameters
-
     print_parameters(file, provider_id, report, handoff, records)

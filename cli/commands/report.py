@@ -8,7 +8,10 @@ from cli.errors import BadInput
 from cli.files.folders import save, writable_folder
 from cli.options import Output, RunId, SaveScripts, Where
 from cli.runs.latest import open_run
+from cli.runs.saved_scripts import save_scripts
 from cli.terminal.console import err, out, show_bytes
+from cli.terminal.reports import show_details, show_last_line
+from shared.report.formats.render import Format, Kind, render
 
 
 def report(
@@ -21,11 +24,6 @@ def report(
     ] = None,
     scripts_dir: SaveScripts = None,
 ) -> None:
-    """Show a run's report, and exit with the run's code."""
-    from cli.runs.saved_scripts import save_scripts
-    from cli.terminal.reports import show_details, show_last_line
-    from shared.report.formats.render import Format, Kind, render
-
     if output.as_json and format not in (None, "json"):
         raise BadInput("Give --json or --format, not both.")
     if output.report_dir:

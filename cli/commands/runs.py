@@ -5,9 +5,12 @@ from typing import Annotated
 
 from typer import Option
 
+from cli.connection import open_connection
 from cli.errors import BadInput
 from cli.options import AsJson, Where
 from cli.terminal.console import say, show_json, show_table
+from cli.terminal.progress import purpose_of, state_of
+from shared.contract import RunState
 from shared.report.text import moment, printable
 from shared.run.record import Run
 
@@ -20,10 +23,6 @@ def runs(
     limit: Annotated[int, Option(min=1, help="At most this many, unless --latest or --waiting.")] = 20,
     as_json: AsJson = False,
 ) -> None:
-    """List runs, newest first."""
-    from cli.connection import open_connection
-    from shared.contract import RunState
-
     if latest and waiting:
         raise BadInput("Give --latest or --waiting, not both.")
     with open_connection(where) as connection:
@@ -43,8 +42,6 @@ def runs(
 
 
 def _show_runs(found: list[Run]) -> None:
-    from cli.terminal.progress import purpose_of, state_of
-
     columns = {
         "Site": [run.site for run in found],
         "Run": [run.run_id for run in found],

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Typer
 
+from cli.connection import open_connection
 from cli.errors import BadInput
+from cli.files.packages import LocalPackage, open_package
 from cli.groups import grouped
 from cli.options import AsJson, Where
 from cli.terminal.console import show, show_json, show_table
+from sandbox.packages import NAME, build_package
+from shared.sbe.package import Driver, PackageError
 
-if TYPE_CHECKING:
-    from cli.files.packages import LocalPackage
-    from shared.sbe.package import Driver
-
-app = Typer(help="Check and store Solution Builder Extension packages.", no_args_is_help=True)
+app = Typer(no_args_is_help=True)
 
 PackagePath = Annotated[Path, Argument(metavar="PATH", help="A folder with the three files, or the OEM's bundle zip.")]
 
@@ -27,8 +27,6 @@ _IDS_SHOWN = 3
 @grouped
 def upload(path: PackagePath, where: Where, as_json: AsJson = False) -> None:
     """Check a package, store it unless it is there, and print the SHA-256 that names it in a run."""
-    from cli.connection import open_connection
-
     with _checked(path) as local, open_connection(where, []) as connection:
         stored = local.store(connection.packages)
     if as_json:
@@ -63,8 +61,6 @@ def inspect(path: PackagePath, as_json: AsJson = False) -> None:
 @app.command()
 def sample(folder: Annotated[Path, Argument(metavar="DIR", help="The folder to make.")]) -> None:
     """Write a made-up package with a driver for the sandbox's ports. It is of no use on a real node."""
-    from sandbox.packages import NAME, build_package
-
     try:
         # A folder that exists may hold the OEM's package, which a second one would make unusable.
         folder.mkdir(parents=True)
@@ -75,10 +71,7 @@ def sample(folder: Annotated[Path, Argument(metavar="DIR", help="The folder to m
 
 
 @contextmanager
-def _checked(path: Path) -> Iterator["LocalPackage"]:
-    from cli.files.packages import open_package
-    from shared.sbe.package import PackageError
-
+def _checked(path: Path) -> Iterator[LocalPackage]:
     try:
         with open_package(path) as local:
             yield local
@@ -86,12 +79,12 @@ def _checked(path: Path) -> Iterator["LocalPackage"]:
         raise BadInput(str(error)) from None
 
 
-def _builds(driver: "Driver") -> str:
+def _builds(driver: Driver) -> str:
     if driver.before_build is None:
         return f"from {driver.from_build}" if driver.from_build else "all"
     return f"{driver.from_build} to {driver.before_build - 1}" if driver.from_build else f"before {driver.before_build}"
 
 
-def _devices(driver: "Driver") -> str:
+def _devices(driver: Driver) -> str:
     more = len(driver.hardware_ids) - _IDS_SHOWN
     return ", ".join(driver.hardware_ids[:_IDS_SHOWN]) + (f" and {more} more" if more > 0 else "")

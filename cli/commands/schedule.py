@@ -2,23 +2,29 @@
 
 import re
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
+import yaml
+from pydantic import BaseModel, ValidationError
 from typer import Argument, Option, Typer
 
+from cli.client import ApiError
+from cli.connection import open_schedules
 from cli.errors import BadInput
+from cli.files.repeats import repeats
 from cli.groups import grouped
 from cli.options import AsJson, Comment, MasterFiles, RunFlags, ScheduleStore
+from cli.runs.launch import options_with_package
+from cli.runs.site_runs import site_runs_for
 from cli.terminal.console import show, show_json, show_table
+from shared.contract import ScheduleRequest, StandingApprovalRequest
+from shared.report.judging.verdict import limits
+from shared.report.text import count, moment
+from shared.schedule.correction import Correction
+from shared.schedule.schedules import Schedule
 
-if TYPE_CHECKING:
-    from pydantic import BaseModel
-
-    from shared.schedule.correction import Correction
-    from shared.schedule.schedules import Schedule
-
-app = Typer(help="Verify a site on a schedule, and be told of drift or have it corrected.", no_args_is_help=True)
+app = Typer(no_args_is_help=True)
 
 _OF_ONE_SITE = (403, 409, 413, 422)
 """The refusals after which another site's schedule can still be added."""
@@ -42,13 +48,6 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Verify each site, as its file is now, whenever the cron expression says. Options for changes are refused."""
-    from cli.client import ApiError
-    from cli.connection import open_schedules
-    from cli.files.repeats import repeats
-    from cli.runs.launch import options_with_package
-    from cli.runs.site_runs import site_runs_for
-    from shared.contract import ScheduleRequest
-
     site_runs = site_runs_for(files, flags)
     loaded = [site_run.file for site_run in site_runs]
     # Otherwise a copied file would replace the schedule of the site that it was copied from.
@@ -82,9 +81,6 @@ def add(
 @grouped
 def show_schedule(site: Site, name: Name, store: ScheduleStore, as_json: AsJson = False) -> None:
     """Show a schedule and what it holds its nodes to. Read this before approving it."""
-    import yaml
-
-    from cli.connection import open_schedules
 
     with open_schedules(store) as connection:
         detail = connection.api.schedule(site, name)
@@ -107,9 +103,6 @@ def approve(
     comment: Comment = "",
 ) -> None:
     """Let a schedule correct drift with nobody at the gate. Approving again renews it."""
-    from cli.connection import open_schedules
-    from shared.contract import StandingApprovalRequest
-
     if not re.fullmatch(r"[0-9a-fA-F]{64}", digest.strip()):
         raise BadInput("--digest: give all 64 hex digits of the schedule's digest.")
     approval = _from_flags(StandingApprovalRequest, digest=digest.strip(), days=days, comment=comment)
@@ -121,8 +114,6 @@ def approve(
 @grouped
 def revoke(site: Site, name: Name, store: ScheduleStore) -> None:
     """Take a schedule's approval back. It goes on verifying."""
-    from cli.connection import open_schedules
-
     with open_schedules(store) as connection:
         connection.api.revoke_schedule_approval(site, name)
     show(f"Schedule {name} of {site} only verifies, until it is approved again.")
@@ -134,8 +125,6 @@ def list_schedules(
     store: ScheduleStore, site: Annotated[str | None, Option(help="Only this site's.")] = None, as_json: AsJson = False
 ) -> None:
     """Show the schedules, and what each last found."""
-    from cli.connection import open_schedules
-
     with open_schedules(store) as connection:
         schedules = connection.api.schedules(site)
     if as_json:
@@ -150,16 +139,12 @@ def list_schedules(
 @grouped
 def remove(site: Site, name: Name, store: ScheduleStore) -> None:
     """Remove a schedule. A check that it has started goes on."""
-    from cli.connection import open_schedules
-
     with open_schedules(store) as connection:
         connection.api.remove_schedule(site, name)
     show(f"Removed schedule {name} of {site}.")
 
 
-def _from_flags[T: "BaseModel"](model: type[T], **fields: object) -> T:
-    from pydantic import ValidationError
-
+def _from_flags[T: BaseModel](model: type[T], **fields: object) -> T:
     try:
         return model(**fields)
     except ValidationError as error:
@@ -168,7 +153,7 @@ def _from_flags[T: "BaseModel"](model: type[T], **fields: object) -> T:
         raise BadInput(f"--{flag}: {problem['msg'].removeprefix('Value error, ')}") from None
 
 
-def _show_correction(schedule: "Schedule") -> None:
+def _show_correction(schedule: Schedule) -> None:
     if (correction := schedule.correction) is None:
         return
     show(f"It {_leave(correction)}.")
@@ -182,9 +167,7 @@ def _show_correction(schedule: "Schedule") -> None:
         show(f"  rackready schedule approve {named} --digest {correction.digest}")
 
 
-def _leave(correction: "Correction") -> str:
-    from shared.report.text import moment
-
+def _leave(correction: Correction) -> str:
     if stop := correction.stopped_by:
         return f"corrects nothing since run {stop.run_id} was approved with a different spec at {moment(stop.at)}"
     if (approval := correction.approval) is None:
@@ -194,10 +177,7 @@ def _leave(correction: "Correction") -> str:
     return f"corrects until {moment(approval.expires_at)}, as approved by {approval.by.name}"
 
 
-def _row(schedule: "Schedule") -> tuple[str, ...]:
-    from shared.report.judging.verdict import limits
-    from shared.report.text import count
-
+def _row(schedule: Schedule) -> tuple[str, ...]:
     check, covers = schedule.last_check, limits(schedule.options) or "everything"
     state = {None: "not checked yet", True: "drifted", False: "no drift"}[schedule.drifted]
     if correction := schedule.correction:
@@ -211,5 +191,5 @@ def _row(schedule: "Schedule") -> tuple[str, ...]:
     return schedule.site, schedule.name, schedule.cron, covers, _next(schedule), (check and check.run_id) or "", state
 
 
-def _next(schedule: "Schedule") -> str:
+def _next(schedule: Schedule) -> str:
     return f"{schedule.next_due.astimezone(ZoneInfo(schedule.time_zone)):%Y-%m-%d %H:%M} {schedule.time_zone}"

@@ -6,8 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from cli.connection import open_host
+from cli.files.sites import load_sites
 from cli.options import Local
 from cli.terminal.console import say, show
+from cli.terminal.progress import say_who_stays_paused
 
 
 def serve(
@@ -18,11 +21,6 @@ def serve(
     ] = None,
     port: Annotated[int, Option(min=0, max=65535, help="On 127.0.0.1; by default, any that is free.")] = 0,
 ) -> None:
-    """Serve the HTTP API on loopback until Ctrl-C, and print its address and token."""
-    from cli.connection import open_host
-    from cli.files.sites import load_sites
-    from cli.terminal.progress import say_who_stays_paused
-
     sites = [file.spec for file in load_sites(files or [])]
     with open_host(local, sites, port=port, schedules=True) as host:
         try:

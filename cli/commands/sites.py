@@ -1,14 +1,12 @@
 """`rackready sites`."""
 
+from cli.connection import open_connection
 from cli.options import AsJson, Where
 from cli.terminal.console import say, show_json, show_table
+from shared.fleet.words import age_of, cause_of, stage_of, tally
 
 
 def sites(where: Where, as_json: AsJson = False) -> None:
-    """Show how every site stands, worst first."""
-    from cli.connection import open_connection
-    from shared.fleet.words import age_of, cause_of, stage_of, tally
-
     with open_connection(where) as connection:
         fleet = connection.api.sites()
     if as_json:

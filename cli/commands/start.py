@@ -5,10 +5,15 @@ from typing import Annotated
 
 from typer import Option
 
+from cli.connection import Connection, connect
 from cli.errors import BadInput, CommandError
 from cli.options import AsJson, FailOnChanges, MasterFile, Remote, RunFlags, SavedPlans
+from cli.runs.launch import once_opened, start_request
+from cli.runs.site_runs import site_runs_for
 from cli.terminal.console import say, show, show_json
+from cli.terminal.progress import state_of
 from shared.options import Mode
+from shared.report.judging.verdict import refusal, verdict
 
 _KEY = re.compile(r"[!-~]([ -~]{0,253}[!-~])?")
 
@@ -26,13 +31,6 @@ def start(
     fail_on_changes: FailOnChanges = False,
     as_json: AsJson = False,
 ) -> None:
-    """Start a run and print its ID. Exits 1 if another run holds one of its nodes, or its saved plan is refused."""
-    from cli.connection import Connection, connect
-    from cli.runs.launch import once_opened, start_request
-    from cli.runs.site_runs import site_runs_for
-    from cli.terminal.progress import state_of
-    from shared.report.judging.verdict import refusal, verdict
-
     if idempotency_key is not None and not _KEY.fullmatch(idempotency_key):
         raise BadInput("--idempotency-key: give 1 to 255 printable ASCII characters, with no space at either end.")
     (site_run,) = site_runs_for([file], flags | {"fail_on_changes": fail_on_changes}, plans=plans)

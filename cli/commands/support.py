@@ -2,19 +2,19 @@
 
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import ValidationError
 from typer import Argument, Option
 
 from cli.errors import BadInput
+from cli.files.sites import load_report_text
 from cli.options import Where
 from cli.runs.latest import open_run
+from cli.support.bundle import RunFiles, contents, write_zip
 from cli.terminal.console import say, show
-
-if TYPE_CHECKING:
-    from cli.support.bundle import RunFiles
-    from shared.report.model import Report
+from shared.clients.records.runs import RUN_ID
+from shared.report.model import Report
 
 
 def support(
@@ -28,9 +28,6 @@ def support(
         Option("--output", metavar="FILE", help="By default, here, named after the run.", show_default=False),
     ] = None,
 ) -> None:
-    """Write one zip of what a run saw, for a public problem report. It is redacted, and is sent nowhere."""
-    from cli.support.bundle import contents, write_zip
-
     run_id, run_files = _from_app(run, where) if _names_a_run(run) else _from_folder(Path(run))
     archive, path = BytesIO(), output or Path(f"rackready-{run_id}{'-redacted' if redact else ''}.zip")
     write_zip(contents(run_files, redact), archive)
@@ -47,14 +44,10 @@ def support(
 
 
 def _names_a_run(run: str) -> bool:
-    from shared.clients.records.runs import RUN_ID
-
     return bool(RUN_ID.fullmatch(run.strip())) or run.lower().partition(":")[0] == "latest"
 
 
-def _from_app(run: str, where: Where) -> tuple[str, "RunFiles"]:
-    from cli.support.bundle import RunFiles
-
+def _from_app(run: str, where: Where) -> tuple[str, RunFiles]:
     with open_run(where, run) as (api, run_id):
         status = api.status(run_id)
         plan, report = api.report_if_written(status.run_id, "plan"), api.report_if_written(status.run_id, "report")
@@ -62,10 +55,7 @@ def _from_app(run: str, where: Where) -> tuple[str, "RunFiles"]:
     return status.run_id, RunFiles(plan, report, status, hindsight)
 
 
-def _from_folder(folder: Path) -> tuple[str, "RunFiles"]:
-    from cli.support.bundle import RunFiles
-    from shared.clients.records.runs import RUN_ID
-
+def _from_folder(folder: Path) -> tuple[str, RunFiles]:
     if not folder.is_dir():
         raise BadInput(f"{folder} is neither a run's ID nor a folder.")
     run_files = RunFiles(_read(folder / "plan.json"), _read(folder / "report.json"))
@@ -77,10 +67,7 @@ def _from_folder(folder: Path) -> tuple[str, "RunFiles"]:
     return run_id, run_files
 
 
-def _read(file: Path) -> "Report | None":
-    from cli.files.sites import load_report_text
-    from shared.report.model import Report
-
+def _read(file: Path) -> Report | None:
     try:
         return Report.model_validate_json(load_report_text(file)) if file.exists() else None
     except ValidationError:

@@ -1,18 +1,16 @@
 """`rackready uninstall`."""
 
+from cli.connection import open_azure
+from cli.onboarding.uninstall import uninstall_from
 from cli.options import AsJson, Handoff, Local, MasterFile, Nodes, RunFlags
+from cli.runs.site_runs import site_runs_for
 from cli.terminal.diagnoses import announce_calls, conclude
+from shared.clients import Clients
 
 
 def uninstall(
     file: MasterFile, where: Local, nodes: Nodes = None, handoff: Handoff = None, as_json: AsJson = False
 ) -> None:
-    """Remove rackready's own files, key and task from each node. What a run has configured stays."""
-    from cli.connection import open_azure
-    from cli.onboarding.uninstall import uninstall_from
-    from cli.runs.site_runs import site_runs_for
-    from shared.clients import Clients
-
     (site_run,) = site_runs_for([file], RunFlags(nodes=nodes, handoff=handoff))
     with open_azure(where, [site_run.site]) as (settings, credential):
         announce_calls(site_run.selection.nodes)

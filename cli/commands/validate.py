@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 
 from cli.errors import BadInput
+from cli.files.repeats import repeats
+from cli.files.sites import load_handoff, load_site
 from cli.options import Handoff, MasterFile, MasterFiles, Nodes
 from cli.terminal.console import show, show_json
+from shared.parameters.file import file_problems
 from shared.report.text import count, name_list, printable
+from shared.spec.arrays import find_array
 from shared.spec.model import SiteSpec
+from shared.spec.problems import SpecError
+from shared.spec.selection import select
+from shared.steps.readiness.file_alone import findings_in_file
 
 
 def validate(files: MasterFiles) -> None:
-    """Check master files, also against each other, and list what would hinder a deployment. Calls nothing."""
-    from cli.files.repeats import repeats
-    from cli.files.sites import load_site
-
     sound, errors = [], []
     for path in {path.resolve(): path for path in files}.values():
         try:
@@ -34,10 +37,6 @@ def validate(files: MasterFiles) -> None:
 
 
 def _remarks(site: SiteSpec) -> Iterator[str]:
-    from shared.parameters.file import file_problems
-    from shared.spec.arrays import find_array
-    from shared.steps.readiness.file_alone import findings_in_file
-
     yield from map(str, file_problems(site))
     yield from (f"{fault.key}: {fault.message}" for fault in site.package_terms.faults)
     if (san := site.nodes[0].san) and find_array(san) is None:
@@ -48,11 +47,6 @@ def _remarks(site: SiteSpec) -> Iterator[str]:
 
 
 def spec(file: MasterFile, nodes: Nodes = None, handoff: Handoff = None) -> None:
-    """Print what the file asks of each node, as JSON. Calls nothing."""
-    from cli.files.sites import load_handoff, load_site
-    from shared.spec.problems import SpecError
-    from shared.spec.selection import select
-
     try:
         show_json(select(load_site(file).spec, nodes or (), load_handoff(handoff) if handoff else {}))
     except SpecError as error:

@@ -4,19 +4,23 @@ import re
 import time
 from contextlib import nullcontext
 from itertools import count
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Exit, Option
 
+from cli.client import ApiClient
+from cli.connection import open_connection
 from cli.errors import BadInput, TimedOut
 from cli.files.folders import writable_folder
 from cli.options import Output, RunId, Where
+from cli.runs.gate import Ask, leave_to_others, leave_to_the_store
+from cli.runs.interrupts import Interruption, deferred
 from cli.runs.latest import resolve_run
+from cli.runs.watch import Watch
 from cli.terminal.console import say
+from cli.terminal.keyboard import is_attended
+from cli.terminal.progress import say_who_stays_paused
 from shared.run.record import Stage
-
-if TYPE_CHECKING:
-    from cli.client import ApiClient
 
 _LOOK_SECONDS = 1
 _DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?)([smh]?)")
@@ -33,14 +37,6 @@ def wait(
         Option(metavar="TIME", help="Exit 124 after 90s, 30m or 2h, without ending the run.", show_default=False),
     ] = None,
 ) -> None:
-    """Follow a run, and exit with its code. Without --url, go on with a run whose own command has stopped."""
-    from cli.connection import open_connection
-    from cli.runs.gate import Ask, leave_to_others, leave_to_the_store
-    from cli.runs.interrupts import Interruption, deferred
-    from cli.runs.watch import Watch
-    from cli.terminal.keyboard import is_attended
-    from cli.terminal.progress import say_who_stays_paused
-
     if output.report_dir:
         writable_folder(output.report_dir, "--report-dir")
     with open_connection(where) as connection:
@@ -65,7 +61,7 @@ def wait(
         raise Exit(watch.conclude())
 
 
-def _take_up(api: "ApiClient", run_id: str, until: str) -> bool:
+def _take_up(api: ApiClient, run_id: str, until: str) -> bool:
     """False if the run gets as far as was asked without this command, because its own is still alive."""
     for look in count():
         stage = api.status(run_id).stage

@@ -4,15 +4,12 @@ import json
 import re
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING
 
+from cli.client import ApiClient
 from cli.errors import BadInput, CommandError
+from shared.report.formats.render import Kind, file_names, files
+from shared.report.model import PARAMETER_FILE, Report
 from shared.text import decode
-
-if TYPE_CHECKING:
-    from cli.client import ApiClient
-    from shared.report.formats.render import Kind
-    from shared.report.model import Report
 
 
 def writable_folder(path: Path, flag: str) -> Path:
@@ -39,9 +36,6 @@ def site_folders(root: Path, sites: list[str]) -> list[Path]:
 
 def clear_other_runs(folder: Path, run_id: str) -> None:
     """An earlier run's "ready" must not be found beside this one's plan, or in place of a report that never came."""
-    from shared.report.formats.render import file_names
-    from shared.report.model import PARAMETER_FILE
-
     for kind in ("plan", "report"):
         if _run_of(folder / f"{kind}.json") not in (None, run_id):
             try:
@@ -62,11 +56,8 @@ def _run_of(path: Path) -> str | None:
     return None
 
 
-def save(report: "Report", kind: "Kind", folder: Path, api: "ApiClient | None" = None) -> None:
+def save(report: Report, kind: Kind, folder: Path, api: ApiClient | None = None) -> None:
     """With `api`, a report's parameter file is saved beside it."""
-    from shared.report.formats.render import files
-    from shared.report.model import PARAMETER_FILE
-
     clear_other_runs(folder, report.run_id)
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -2,34 +2,30 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
+from cli.client import ApiClient
+from cli.connection import open_connection
 from cli.errors import BadInput
 from cli.options import Where
 from cli.terminal.console import say
+from cli.terminal.progress import purpose_of, state_of
+from shared.contract import RunState
 from shared.options import Mode
 from shared.report.text import name_list
-
-if TYPE_CHECKING:
-    from cli.client import ApiClient
-    from shared.run.record import Run
+from shared.run.record import Run
 
 _RUNS_A_PAGE = 20
 
 
 @contextmanager
-def open_run(where: Where, name: str) -> Iterator[tuple["ApiClient", str]]:
+def open_run(where: Where, name: str) -> Iterator[tuple[ApiClient, str]]:
     """Connects to the app, and yields its client with the ID of the named run."""
-    from cli.connection import open_connection
-
     with open_connection(where) as connection:
         yield connection.api, resolve_run(connection.api, name)
 
 
-def resolve_run(api: "ApiClient", name: str) -> str:
+def resolve_run(api: ApiClient, name: str) -> str:
     """The ID that `latest` or `latest:SITE` stands for. Any other name is an ID already."""
-    from shared.contract import RunState
-
     word, colon, site = name.strip().partition(":")
     if word.lower() != "latest":
         return name
@@ -51,7 +47,7 @@ def resolve_run(api: "ApiClient", name: str) -> str:
     return newest.run_id
 
 
-def resolve_plan(api: "ApiClient", name: str, site: str) -> str:
+def resolve_plan(api: ApiClient, name: str, site: str) -> str:
     """As a saved plan, `latest` stands for the site's newest run of `plan`, whatever has run since."""
     if name.strip().lower() not in ("latest", f"latest:{site.lower()}"):
         return name.strip()
@@ -69,7 +65,5 @@ def require_kept_runs(where: Where) -> None:
         raise BadInput("The sandbox keeps a plan only with --lab-state. Give that to `plan` too, or leave out --plan.")
 
 
-def _described(run: "Run") -> str:
-    from cli.terminal.progress import purpose_of, state_of
-
+def _described(run: Run) -> str:
     return f"{run.run_id} ({run.site}: {purpose_of(run)}, by {run.requested_by.name}): {state_of(run)}"

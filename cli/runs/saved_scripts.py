@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cli.client import ApiClient
 from cli.errors import CommandError
@@ -12,9 +11,7 @@ from cli.files.folders import site_folders
 from cli.terminal.console import say
 from shared.run.record import RunStatus
 from shared.text import decode
-
-if TYPE_CHECKING:
-    from shared.work.saved_scripts import PlanScripts
+from shared.work.saved_scripts import PlanScripts
 
 _SUMS = "SHA256SUMS"
 _GUIDE = """\
@@ -54,7 +51,7 @@ def save_scripts(api: ApiClient, runs: Sequence[RunStatus], root: Path) -> None:
         raise CommandError(f"The scripts could not be saved in {root}: {error.strerror}") from None
 
 
-def _write(scripts: "PlanScripts", guide: str, folder: Path) -> None:
+def _write(scripts: PlanScripts, guide: str, folder: Path) -> None:
     # The files are written as bytes, because Windows line ends would change their hashes.
     files = {"README.txt": guide.encode()} | {path: scripts.texts[sha].encode() for path, sha in scripts.files.items()}
     if taken := next((path for path in (_SUMS, *files) if (folder / path).exists()), None):

@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
-from shared.settings import Settings
+# Whoever reads only a master file must not wait for the settings' library.
+if TYPE_CHECKING:
+    from shared.settings import Settings
 
 
 class TransportName(StrEnum):
@@ -20,7 +23,7 @@ class TransportName(StrEnum):
 class Traits:
     client: str
     """Its `Transport` class. By name, so that pure code and a cold start import no SDK."""
-    poll_seconds: Callable[[Settings], float]
+    poll_seconds: Callable[["Settings"], float]
     uses_arm: bool
     """Its calls count against ARM's allowance, so its nodes are paced with those of other runs."""
     dials_nodes: bool

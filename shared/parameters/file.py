@@ -8,13 +8,13 @@ from shared.parameters import choices, cluster, identity, intents, iscsi, networ
 from shared.parameters.port_names import with_names_on_the_nodes
 from shared.parameters.templates import Template, template_for
 from shared.parameters.worksheet import Parameters, VaultReference, Worksheet
-from shared.report.model import Report
 from shared.report.text import count
 from shared.spec.model import ArcMachine, SiteSpec
 from shared.spec.problems import SpecError, SpecProblem
 
 if TYPE_CHECKING:
     from shared.report.formats.render import Rendered
+    from shared.report.model import Report
 
 _SCHEMA = "https://schema.management.azure.com/schemas/2019-04-01/deploymentParameters.json#"
 _PARTS = (
@@ -54,7 +54,7 @@ class ParameterFile:
         return Rendered(json.dumps(self.document, indent=2).encode() + b"\n", "application/json", "json")
 
 
-def parameter_file(site: SiteSpec, report: Report | None = None, provider_id: str | None = None) -> ParameterFile:
+def parameter_file(site: SiteSpec, report: "Report | None" = None, provider_id: str | None = None) -> ParameterFile:
     """Raises SpecError with all that is missing. If no resource provider ID is given, `az` asks for it."""
     sheet = Worksheet(site, report)
     template, values = _work_out(sheet, provider_id)

@@ -1,11 +1,14 @@
 """What the parameters are worked out from, and what there is to say about them."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from shared.report.model import Observed, Report
 from shared.spec.model import Architecture, Connectivity, Identity, NodeSpec, SanType, SiteSpec, Topology
 from shared.spec.problems import SpecProblem
+
+# `validate` has no report, and must not wait for its models.
+if TYPE_CHECKING:
+    from shared.report.model import Observed, Report
 
 type Parameters = dict[str, Any]
 """The keys are the template's names. A value that is None is left to the template's default."""
@@ -22,7 +25,7 @@ class Worksheet:
     """Work goes on after a problem, so that all of them can be listed at once."""
 
     site: SiteSpec
-    report: Report | None
+    report: "Report | None"
     is_file_alone: bool = False
     """Only the file is judged, so what a run will learn from the nodes does not count as missing."""
     problems: list[SpecProblem] = field(default_factory=list)
@@ -63,5 +66,7 @@ class Worksheet:
             return 0
         return self.settings.port(node.name, port or "").vlan_id
 
-    def observed(self, node: NodeSpec) -> Observed:
+    def observed(self, node: NodeSpec) -> "Observed":
+        from shared.report.model import Observed
+
         return self._observed.get(node.name.lower()) or Observed()

@@ -108,9 +108,10 @@ def test_validate_has_nothing_to_add_to_the_example(rackready):
 def test_validate_imports_nothing_heavy(master):
     command = [sys.executable, "-X", "importtime", "-m", "cli", "validate", master()]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "is valid" in done.stdout
     assert not imported & {"azure", "durabletask", "grpc", "jinja2", "requests", "sandbox"}
+    assert not imported & {"cryptography", "pydantic_settings", "cli.client", "shared.report.model"}
 
 
 def test_every_option_of_a_run_has_a_flag():
