@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sandbox.windows.fresh import Document
-from shared.facts.node import Fact, Node, UnreadableFact
+from shared.facts.node import Fact, Node
 from shared.model import Model
 
 
@@ -19,10 +19,7 @@ class Draft:
 
     def fact[T: Model](self, fact: Fact[T]) -> T | None:
         self.asked.add(fact.name)
-        try:
-            return self.node.fact(fact)
-        except UnreadableFact:
-            return None
+        return self.node.fact_if_known(fact)
 
     def section(self, *path: str) -> Document:
         found = self.machine

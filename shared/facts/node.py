@@ -85,6 +85,13 @@ class Node(Target):
             self._parsed[fact.name] = _parse(fact, self.facts.get(fact.name))
         return cast(T, self._parsed[fact.name])
 
+    def fact_if_known[T: Model](self, fact: Fact[T]) -> T | None:
+        """None means that the fact could not be read, and never that the node has none of what it lists."""
+        try:
+            return self.fact(fact)
+        except UnreadableFact:
+            return None
+
 
 def _parse[T: Model](fact: Fact[T], reply: FactReply | None) -> T:
     if reply is None and fact.once:

@@ -49,15 +49,15 @@ def _is_known(node: Node) -> bool:
 def _listed_by(members: Sequence[Node]) -> dict[str, str] | None:
     """The state of each of a member's peers, by its name in small letters. None if no member could say."""
     for member in members:
-        with suppress(UnreadableFact):
-            if (peers := member.fact(CLUSTER_HEALTH).peers) is not None:
-                return {name.casefold(): state for name, state in peers.items()}
+        if (health := member.fact_if_known(CLUSTER_HEALTH)) and health.peers is not None:
+            return {name.casefold(): state for name, state in health.peers.items()}
     return None
 
 
 def _way_in(node: Node, listed: dict[str, str] | None) -> Joining:
     """A cluster goes on listing a node that was reinstalled. Without that list, only its pool can tell."""
-    was_member = listed is not None and node.spec.name.casefold() in listed
-    with suppress(UnreadableFact):
-        was_member = was_member or (listed is None and node.fact(STORAGE).has_pool)
+    if listed is not None:
+        was_member = node.spec.name.casefold() in listed
+    else:
+        was_member = (storage := node.fact_if_known(STORAGE)) is not None and storage.has_pool
     return Joining.REPAIR if was_member else Joining.ADD

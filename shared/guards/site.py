@@ -1,7 +1,6 @@
 """Whether a site's pools are leftovers. A node reimaged for repair looks just like one of a rack that is reused."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,9 +63,8 @@ class Recorded:
 
 def holds_pool(node: Node) -> bool:
     """Whether the node has a pool that would be wiped, or called a leftover, if the site did not keep it."""
-    with suppress(UnreadableFact):
-        return not node.spec.keep_storage and node.fact(STORAGE).has_pool
-    return False
+    storage = node.fact_if_known(STORAGE)
+    return storage is not None and storage.has_pool and not node.spec.keep_storage
 
 
 def clusters_of(site: SiteSpec, former: Iterable[Recorded] = ()) -> tuple[ClusterId, ...]:

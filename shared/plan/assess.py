@@ -59,7 +59,7 @@ def judge(target: Target, nonce: str, reading: Reading, approved: Reading | None
     restarts = reading.restart_required if may_restart else ()
     has_changes = bool(tasks_for(changes)) or any(isinstance(restart, ServiceRestart) for restart in restarts)
     is_copied = target.delivery is Delivery.WINRM_COPY
-    health = _health(node)
+    health, ports = _health(node), node.fact_if_known(PORTS)
     owed = [item for item in changes if (item.step, item.id) == OWED_HOOK]
     unsettled = [item for item in reading.items if not item.is_settled and item not in owed]
     unforeseen = [item for item in unsettled if not _is_lasting(item, (approved or reading).items)]
@@ -75,8 +75,8 @@ def judge(target: Target, nonce: str, reading: Reading, approved: Reading | None
         disruptive=any(item.disruptive for item in changes),
         restart=any(isinstance(restart, SystemRestart) for restart in restarts),
         may_restart=may_restart and _expects_reboot(reading) and _expects_reboot(approved or reading),
-        may_undo=_may_undo(node),
-        ports=ports.fingerprint if (ports := node.facts.get(PORTS.name)) else None,
+        may_undo=ports is not None and ports.undo_pending,
+        ports=reply.fingerprint if (reply := node.facts.get(PORTS.name)) else None,
         delivery=bool(deliveries),
         delivery_is_copied=is_copied,
         delivery_waits=is_copied and has_changes and not target.options.transport.traits.logs_on_to_winrm,
@@ -141,18 +141,9 @@ def _expects_reboot(reading: Reading) -> bool:
     return _needs_reboot(reading) or any(item.restarts and item.is_planned for item in reading.items)
 
 
-def _may_undo(node: Node) -> bool:
-    try:
-        return node.fact(PORTS).undo_pending
-    except UnreadableFact:
-        return False
-
-
 def _is_member(node: Node) -> bool:
-    try:
-        return node.fact(cluster.MEMBERSHIP).member
-    except UnreadableFact:
-        return False
+    membership = node.fact_if_known(cluster.MEMBERSHIP)
+    return membership is not None and membership.member
 
 
 def _health(node: Node) -> cluster.ClusterHealth:

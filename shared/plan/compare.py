@@ -41,7 +41,7 @@ def _guarded(node: Node, steps: Sequence[Step]) -> Iterator[Item]:
     waiting: Step | None = None
     for step in steps:
         items = _items(node, step)
-        if restart_due and not waiting and _needs_restart_first(node, step):
+        if restart_due and not waiting and step.needs_restart_first(node):
             waiting = step
         if is_member and step.before_deployment_only:
             yield from withheld(items, Action.BLOCKED, _IN_A_CLUSTER)
@@ -64,13 +64,6 @@ def _located(node: Node, item: Item) -> Item:
     if item.action is not Action.BLOCKED or item.code or not (item.port and is_placed):
         return item
     return item.model_copy(update={"reason": f"{item.reason} {whereabouts(node, item.port)}".strip()})
-
-
-def _needs_restart_first(node: Node, step: Step) -> bool:
-    try:
-        return step.needs_restart_first(node)
-    except UnreadableFact:
-        return False
 
 
 def _is_comparable(node: Node, step: Step) -> bool:

@@ -32,8 +32,5 @@ def owes_check(node: Node) -> bool:
 
 
 def _is_unchecked(node: Node) -> bool:
-    try:
-        account = node.fact(ACCOUNTS).account
-    except UnreadableFact:
-        return False
+    account = accounts.account if (accounts := node.fact_if_known(ACCOUNTS)) else None
     return account is not None and account.awaits_password and not node.password_problem

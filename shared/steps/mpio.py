@@ -88,7 +88,8 @@ def _array_settings(mpio: Mpio, san: SanSpec) -> Iterator[Item]:
 
 
 def _feature_is_pending(node: Node) -> bool:
-    return node.fact(MPIO).feature == "EnablePending"
+    mpio = node.fact_if_known(MPIO)
+    return mpio is not None and mpio.feature == "EnablePending"
 
 
 STEP = Step(

@@ -11,7 +11,7 @@ from functools import partial
 from shared.clients.records.keys import machine_key
 from shared.clients.store import Store
 from shared.clients.store.documents import Documents
-from shared.facts.node import Node, UnreadableFact
+from shared.facts.node import Node
 from shared.model import Model
 from shared.run.store_errors import Damaged
 from shared.spec.model import ArcMachine, SecretReference
@@ -112,11 +112,8 @@ class Denials:
 
     def learn_from(self, node: Node) -> None:
         """Forgets the denials of a password that the node has since confirmed, so that it may be tried again."""
-        try:
-            admin, account = node.spec.local_admin, node.fact(ACCOUNTS).account
-        except UnreadableFact:
-            return
-        if admin and account and account.password == "matches":
+        admin, accounts = node.spec.local_admin, node.fact_if_known(ACCOUNTS)
+        if admin and accounts and accounts.account and accounts.account.password == "matches":
             confirmed = (admin.username.casefold(), admin.password)
             with suppress(Damaged):  # A damaged record stops WinRM logons, but need not stop a run over Arc.
                 self.forget(node.spec.arc, lambda denial: (denial.logon.username, denial.logon.secret) == confirmed)

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import IPv4Interface
 from math import isclose
@@ -10,7 +9,7 @@ from math import isclose
 from shared.facts.cluster import CLUSTER_HEALTH, ClusterSetup, is_member, way_in
 from shared.facts.disks import STORAGE
 from shared.facts.hardware import HARDWARE
-from shared.facts.node import Node, UnreadableFact
+from shared.facts.node import Node
 from shared.facts.ports import PORTS, management_adapter, management_address
 from shared.facts.site import Joining
 from shared.items import Severity
@@ -102,13 +101,10 @@ def findings(nodes: Sequence[Node], alike: Sequence[NodeCheck]) -> Iterator[tupl
     members = [node for node in nodes if is_member(node)]
     if not (members and any(way_in(node) for node in nodes)):
         return
-    size = len(members)
-    setups: list[ClusterSetup] = []
-    for member in members:
-        with suppress(UnreadableFact):  # That member is Blocked.
-            health = member.fact(CLUSTER_HEALTH)
-            size = max(size, len(health.peers or ()) + 1)
-            setups += [health.setup] if health.setup else []
+    # A member whose health cannot be read is Blocked.
+    healths = [health for member in members if (health := member.fact_if_known(CLUSTER_HEALTH))]
+    size = max([len(members), *(len(health.peers or ()) + 1 for health in healths)])
+    setups = [health.setup for health in healths if health.setup]
     cluster = _Cluster(members, [node for node in nodes if way_in(node) is Joining.ADD], size, setups)
     for node in (node for node in nodes if way_in(node)):
         own = _growth if way_in(node) is Joining.ADD else _repair
