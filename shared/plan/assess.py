@@ -110,7 +110,7 @@ def _drift(target: Target, reading: Reading, approved: Reading, has_acted: bool)
     if _is_member(reading.of(target)) and not _is_member(approved.of(target)):
         return "it has joined a cluster"
     reset_ports = ports_changed_by(drivers.STEP.name, reading.items, approved.items) if has_acted else set()
-    repairable = {(step.name, port) for step in STEPS if step.undone_by_drivers for port in reset_ports}
+    repairable = {(step.name, port) for step in STEPS if step.repairs for port in reset_ports}
     items = [item for item in reading.items if item.step != GUARD]
     needs = [
         f"{item.step} {item.id} ({item.current or 'none'} -> {item.desired})"

@@ -64,6 +64,5 @@ STEP = Step(
     compare=compare,
     applies=lambda target: target.options.rename_adapters,
     before_deployment_only=True,
-    undone_by_drivers=True,
     repairs=("Rename-Ports",),
 )

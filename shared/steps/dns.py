@@ -45,6 +45,5 @@ STEP = Step(
     facts=(PORTS,),
     compare=compare,
     before_deployment_only=True,
-    undone_by_drivers=True,
     repairs=("Set-ManagementDns",),
 )

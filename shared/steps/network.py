@@ -255,6 +255,5 @@ STEP = Step(
     facts=(PORTS, MEMBERSHIP),
     compare=compare,
     before_deployment_only=True,
-    undone_by_drivers=True,
     repairs=("Set-ManagementAddress", "Set-ManagementVlan", "Clear-Ports"),
 )

@@ -22,10 +22,9 @@ class Step:
     """While this holds and a system restart is due, the changes of this step and of later ones are Skipped."""
     before_deployment_only: bool = False
     """On a member of a deployed cluster, its changes are Blocked."""
-    undone_by_drivers: bool = False
-    """A driver can reset what it set on a port, so approving the driver also approves the repair."""
     repairs: tuple[str, ...] = ()
-    """The functions that such a repair can call. No item of the plan names them."""
+    """A driver can reset what the step set on a port, so approving the driver also approves the repair. These are
+    the functions that such a repair can call. No item of the plan names them."""
 
 
 def setting(step: str, name: str, current: str, desired: str, operation: Operation, *, restarts: bool = False) -> Item:

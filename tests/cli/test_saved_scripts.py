@@ -87,7 +87,7 @@ def test_every_question_that_winrm_asks_is_listed():
     assert set(re.findall(r'\.ask\(\s*"([\w-]+)"', code)) == {*winrm.LAUNCHING, *winrm.COPYING}
 
 
-@pytest.mark.parametrize("step", [step for step in STEPS if step.undone_by_drivers], ids=lambda step: step.name)
+@pytest.mark.parametrize("step", [step for step in STEPS if step.repairs], ids=lambda step: step.name)
 def test_a_step_that_repairs_after_a_driver_names_all_its_operations(step):
     code = Path(step.compare.__code__.co_filename).read_text()
 
