@@ -1,9 +1,19 @@
-"""How WinRM logs on to a node."""
+"""Where WinRM may find a node, and how it logs on."""
 
-from shared.facts.addresses import known_addresses
-from shared.facts.node import Target
+from shared.facts.node import Node, Target
+from shared.facts.ports import PORTS, management_adapter
 from shared.facts.secret_use import SecretUse
 from shared.spec.model import SecretReference
+
+
+def known_addresses(target: Target) -> list[str]:
+    """Lists the node's addresses, the likeliest first: those read from it, the run's option, then the file's."""
+    name = target.spec.name.lower()
+    # The file does not know the address of a port on DHCP.
+    adapter = management_adapter(target) if isinstance(target, Node) and target.fact_if_known(PORTS) else None
+    seen = adapter.ips if adapter else []
+    given = (str(address) for node, address in target.options.node_addresses.items() if node.lower() == name)
+    return list(dict.fromkeys(filter(None, (*seen, *given, target.spec.management.address))))
 
 
 def uses_https(target: Target) -> bool:

@@ -28,8 +28,12 @@ class Adapter(Model):
     vlan_error: str | None = None
     """Why the tag could not be read from the virtual switch."""
 
+    @property
+    def ips(self) -> list[str]:
+        return [address.partition("/")[0] for address in self.addresses]
+
     def holds(self, address: str | None) -> bool:
-        return any(held.partition("/")[0] == address for held in self.addresses)
+        return address in self.ips
 
     @property
     def addressing(self) -> str:
@@ -138,7 +142,7 @@ def management_adapter(node: Node) -> Adapter | None:
 def management_address(node: Node) -> str | None:
     """The address that the management adapter holds. Of several, it is the file's."""
     adapter = management_adapter(node)
-    held = [address.partition("/")[0] for address in adapter.addresses] if adapter else []
+    held = adapter.ips if adapter else []
     return node.spec.management.address if node.spec.management.address in held else next(iter(held), None)
 
 

@@ -8,7 +8,7 @@ from shared.facts.node import Node, UnreadableFact
 from shared.facts.system import system_restart_due
 from shared.guards.machine import GUARD, another_machine, cluster_items, hands_off, while_another_joins, withheld
 from shared.items import Action, Item
-from shared.plan.standing_approval import within_standing_approval
+from shared.plan.approval import within_standing_approval
 from shared.steps.step import Step
 
 _IN_A_CLUSTER = (

@@ -1,5 +1,6 @@
 """The file's local administrator exists, can log on with the vault's password, and is in Administrators."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Literal
@@ -9,7 +10,6 @@ from shared.facts.secret_use import recipients
 from shared.items import Action, Item, Operation
 from shared.model import Model
 from shared.scripts.sealing import NodeKey
-from shared.steps.other_admins import other_admins
 from shared.steps.step import Step
 
 SECRET = "secret"
@@ -23,6 +23,9 @@ _NOTES = {
     _NOT_CHECKED: "It is checked once a plan is approved, and set if it differs.",
     "cannot be checked": "The logon check could not run. It needs Add-Type, which application control can refuse.",
 }
+# Azure Local's services log on as the first two. The others are its way back in without a domain, the cluster's
+# own account, and the one that Windows LAPS makes.
+_WINDOWS_OWN = re.compile(r"ECEAgentService|HCIOrchestrator|RecoveryAdmin|CLIUSR|WLapsAdmin[0-9]*", re.IGNORECASE)
 
 
 class LocalAccount(Model):
@@ -57,12 +60,12 @@ _item = partial(Item, step="LocalAdmin")
 
 def compare(node: Node) -> Iterator[Item]:
     """The file's account comes first, so that nobody is taken out before it works."""
-    own, accounts = list(_own_account(node)), node.fact(ACCOUNTS)
+    own = list(_own_account(node))
     # A schedule that has given up on an item blocks it only after this comparison.
     to_fix = [item for item in own if not item.is_settled]
     has_own_account = all(item.is_planned and (item.step, item.id) not in node.contested for item in to_fix)
     yield from own
-    yield from other_admins(node, accounts.other_admins, accounts.added_admins, has_own_account)
+    yield from _other_admins(node, has_own_account)
 
 
 def _own_account(node: Node) -> Iterator[Item]:
@@ -103,9 +106,37 @@ def _own_account(node: Node) -> Iterator[Item]:
         yield item(action=Action.OK) if current == desired else item(action=Action.CHANGE, operation=operation)
 
 
+def _other_admins(node: Node, has_own_account: bool) -> Iterator[Item]:
+    """If the file says who may be in Administrators, any other local user that is not built in is taken out."""
+    accounts = node.fact(ACCOUNTS)
+    unwanted = [name for name in accounts.added_admins if not _may_stay(node, name)]
+    for name in unwanted:
+        item = partial(_item, id=f"administrator {name}", current="member", desired="not a member")
+        if _is_winrm_account(node, name):
+            reason = "This run logs on to WinRM with it. List it in allowed_administrators, or use another account."
+            yield item(action=Action.BLOCKED, reason=reason)
+        elif not has_own_account:
+            yield item(action=Action.BLOCKED, reason="Nobody is taken out while the file's own account is Blocked.")
+        else:
+            reason = "Not in identity.local_admin.allowed_administrators. The account itself stays."
+            operation = Operation(function="Remove-Administrator", arguments={"Name": name})
+            yield item(action=Action.CHANGE, reason=reason, operation=operation)
+    if staying := [name for name in accounts.other_admins if name not in unwanted]:
+        yield _item(id="other administrators", action=Action.INFO, current=", ".join(staying), reason="Left alone.")
+
+
+def _may_stay(node: Node, name: str) -> bool:
+    allowed = node.spec.local_admin.allowed_administrators if node.spec.local_admin else None
+    return allowed is None or name.lower() in map(str.lower, allowed) or _WINDOWS_OWN.fullmatch(name) is not None
+
+
+def _is_winrm_account(node: Node, name: str) -> bool:
+    return (node.options.winrm_username or "").rpartition("\\")[2].lower() == name.lower()
+
+
 def is_unchecked(item: Item) -> bool:
     """Whether this is a password that the node could not try, and which may therefore be right."""
-    return (item.step, item.id) == (STEP.name, "password") and item.current in ("unchecked", "cannot be checked")
+    return sets_password(item) and item.current in ("unchecked", "cannot be checked")
 
 
 def sets_password(item: Item) -> bool:

@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 from pydantic import JsonValue
 
-from shared.facts.addresses import known_addresses
 from shared.facts.cluster import MEMBERSHIP, is_member, left_to_the_cluster, way_in
+from shared.facts.logon import known_addresses
 from shared.facts.node import Node
 from shared.facts.sbe_folder import SBE_FOLDER
 from shared.facts.secret_use import SecretUse

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from math import ceil
 
-from shared.guards.drain import DRAIN, RESUME
 from shared.guards.owed_hook import OWED_HOOK
 from shared.items import Action, Item
 from shared.loop.phases import Pass
@@ -16,6 +15,8 @@ from shared.run.timeline import Work
 from shared.scripts.protocol import Reply, Status, Task
 from shared.steps import drivers
 
+DRAIN = Task(function="Suspend-Member", label="The drain", disruptive=True)
+RESUME = Task(function="Resume-Member", label="Resuming")
 _STILL_DRAINED = Task(function="Assert-MemberDrained", label="The check of the cluster")
 RESTART_SERVICES = Task(function="Restart-RequestedServices", label="Restarting services")
 RESTART = Task(function="Start-NodeRestart", label="The restart", disruptive=True)
@@ -32,9 +33,9 @@ def tasks_of(work: Work, items: Sequence[Item]) -> tuple[Task, ...]:
         case Work.RESTART:
             return (_STILL_DRAINED, RESTART)
         case Work.DRAIN:
-            return (Task(**dict(DRAIN), label="The drain", disruptive=True),)
+            return (DRAIN,)
         case Work.RESUME:
-            return (Task(**dict(RESUME), label="Resuming"),)
+            return (RESUME,)
     raise ValueError(f"{work} changes nothing")
 
 

@@ -28,8 +28,7 @@ from shared.clients.winrm.shell import (
     Unreachable,
     WinRmFailure,
 )
-from shared.facts.addresses import known_addresses
-from shared.facts.logon import logon_secret, uses_https
+from shared.facts.logon import known_addresses, logon_secret, uses_https
 from shared.facts.node import Target
 from shared.guards.machine import identity_argument
 from shared.model import Model

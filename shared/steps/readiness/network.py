@@ -270,7 +270,7 @@ def reserved_ranges(node: Node) -> Iterator[Finding]:
     in_the_file = (*beside_the_pool, *spec.dns_servers, urlsplit(proxy.url).hostname if proxy else None)
     holders: dict[str, str | None] = dict.fromkeys(filter(None, in_the_file))
     for port in node.fact(PORTS).physical:
-        for text in (*(address.partition("/")[0] for address in port.addresses), *port.gateways, *port.dns_servers):
+        for text in (*port.ips, *port.gateways, *port.dns_servers):
             holders.setdefault(text, port.mac)
     for text, mac in holders.items():
         try:

@@ -2,9 +2,9 @@ import pytest
 
 from sandbox.lab import CmdletFault
 from shared.facts.cluster import CLUSTER_HEALTH, MEMBERSHIP
-from shared.guards.drain import DRAIN, RESUME
 from shared.items import Action
 from shared.scripts.protocol import Status
+from shared.work.tasks import DRAIN, RESUME
 from tests.support.bench import task
 
 drain, resume = task(DRAIN.function), task(RESUME.function)

@@ -8,8 +8,8 @@ from shared.facts.node import Target
 from shared.items import Action, Item, Operation
 from shared.loop.waves import has_failed
 from shared.options import RunOptions
+from shared.plan.approval import within_standing_approval
 from shared.plan.assess import compared, judge
-from shared.plan.standing_approval import within_standing_approval
 from shared.run.reading import Reading
 from shared.run.state import NodeState, Policy
 from shared.scripts.protocol import Reply, Status
