@@ -1,6 +1,8 @@
 """What the switches announce of their ports, held against what the deployment will need of them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from inspect import getdoc
 
 from shared.facts.cables import Cable, CableState, cables_of, describe_place, switch_of
 from shared.facts.cluster import is_member
@@ -19,6 +21,9 @@ _VLANS_LISTED_BY_JUNOS = 5
 
 type Fault = tuple[str, str, str]
 """What is announced, what is needed, and what the switch's owner is to do."""
+type _Look = Callable[[Cable, PortNeeds, Neighbour], Fault | None]
+
+_warning = partial(NodeCheck, source=OURS, severity=Severity.WARNING, on_members=True)
 
 
 def _cables(node: Node) -> list[Cable]:
@@ -29,9 +34,7 @@ def _misplaced(cables: Iterable[Cable | None]) -> tuple[str, ...]:
     return tuple(f"cable of {cable.name}" for cable in cables if cable and cable.state is CableState.WRONG)
 
 
-def _on_each(
-    node: Node, subject: str, look: Callable[[Cable, PortNeeds, Neighbour], Fault | None]
-) -> Iterator[Finding]:
+def _on_each(node: Node, subject: str, look: _Look) -> Iterator[Finding]:
     """If a port hears several neighbours, any could be its switch, so all must have the fault."""
     for cable in _cables(node):
         faults = [look(cable, needs_of(node, cable.name), each) for each in cable.neighbours if not each.is_host]
@@ -43,6 +46,15 @@ def _on_each(
             if cable.state is CableState.WRONG:
                 found = found._replace(fix=f"Put its cable right first. {move(cable)}", caused_by=_misplaced([cable]))
             yield found
+
+
+def _port_check(code: str, subject: str, fix: str) -> Callable[[_Look], NodeCheck]:
+    """Declares a warning about each switch port in which the decorated function finds a fault."""
+
+    def declare(look: _Look) -> NodeCheck:
+        return _warning(code, fix=fix, meaning=getdoc(look) or "", look=lambda node: _on_each(node, subject, look))
+
+    return declare
 
 
 def _lacking(switch: Neighbour, vlan: int | None) -> Fault | None:
@@ -71,113 +83,76 @@ def storage_vlans(node: Node) -> Iterator[Finding]:
         yield found._replace(fix=fix, severity=None if is_certain and not stops_nothing else Severity.WARNING)
 
 
-@NodeCheck(
+@_port_check(
     "switch-management-vlan",
-    OURS,
+    "management VLAN on the switch",
     fix="Allow the VLAN on the switch port, or correct the file.",
-    severity=Severity.WARNING,
-    on_members=True,
 )
-def management_vlans(node: Node) -> Iterator[Finding]:
+def management_vlans(cable: Cable, needs: PortNeeds, switch: Neighbour) -> Fault | None:
     """A management port's switch port lacks the management VLAN or, for an access port, has another native VLAN."""
-    vlan, access = node.spec.management_vlan_id, {port.mac: port.is_access for port in node.spec.ports}
-
-    def look(cable: Cable, needs: PortNeeds, switch: Neighbour) -> Fault | None:
-        if not (vlan and needs.carries_management):
-            return None
-        if not access.get(cable.mac, node.spec.management.is_access):
-            return _lacking(switch, vlan)
-        if switch.native_vlan in (None, vlan):
-            return None
-        return f"native VLAN {switch.native_vlan}", f"VLAN {vlan}", f"make {vlan} the access VLAN"
-
-    return _on_each(node, "management VLAN on the switch", look)
+    spec = cable.node.spec
+    vlan, access = spec.management_vlan_id, {port.mac: port.is_access for port in spec.ports}
+    if not (vlan and needs.carries_management):
+        return None
+    if not access.get(cable.mac, spec.management.is_access):
+        return _lacking(switch, vlan)
+    if switch.native_vlan in (None, vlan):
+        return None
+    return f"native VLAN {switch.native_vlan}", f"VLAN {vlan}", f"make {vlan} the access VLAN"
 
 
-@NodeCheck(
-    "switch-aggregation",
-    OURS,
-    fix="Take the switch port out of its port channel.",
-    severity=Severity.WARNING,
-    on_members=True,
-)
-def aggregation(node: Node) -> Iterator[Finding]:
+@_port_check("switch-aggregation", "link aggregation", fix="Take the switch port out of its port channel.")
+def aggregation(cable: Cable, needs: PortNeeds, switch: Neighbour) -> Fault | None:
     """A switch port is in a link aggregation, which Azure Local's teams do not take part in."""
-    used = {name.casefold() for intent in node.spec.intents for name in intent.adapters}
-    fault = "in a link aggregation", "a port on its own", "leave the port channel, and turn LACP off"
-
-    def look(cable: Cable, needs: PortNeeds, switch: Neighbour) -> Fault | None:
-        is_used = needs.carries_management or needs.joins_nodes or cable.name.casefold() in used
-        return fault if is_used and switch.is_aggregated else None
-
-    return _on_each(node, "link aggregation", look)
+    of_intents = {name.casefold() for intent in cable.node.spec.intents for name in intent.adapters}
+    is_used = needs.carries_management or needs.joins_nodes or cable.name.casefold() in of_intents
+    if not (is_used and switch.is_aggregated):
+        return None
+    return "in a link aggregation", "a port on its own", "leave the port channel, and turn LACP off"
 
 
-@NodeCheck(
-    "switch-frame-size",
-    OURS,
-    fix="Raise the switch port's MTU, or lower the intent's `jumbo_packet`.",
-    severity=Severity.WARNING,
-    on_members=True,
+@_port_check(
+    "switch-frame-size", "largest frame", fix="Raise the switch port's MTU, or lower the intent's `jumbo_packet`."
 )
-def frame_size(node: Node) -> Iterator[Finding]:
+def frame_size(cable: Cable, needs: PortNeeds, switch: Neighbour) -> Fault | None:
     """A switch port's largest frame is smaller than its intent's."""
-
-    def look(cable: Cable, needs: PortNeeds, switch: Neighbour) -> Fault | None:
-        size = needs.jumbo_packet or _USUAL_FRAME
-        # Some switches announce the usual size without its header.
-        if not switch.max_frame or switch.max_frame >= (size if size > _USUAL_FRAME else _USUAL_PAYLOAD):
-            return None
-        return f"{switch.max_frame} bytes", f"{size} or more", f"raise the MTU to {size} or more"
-
-    return _on_each(node, "largest frame", look)
+    size = needs.jumbo_packet or _USUAL_FRAME
+    # Some switches announce the usual size without its header.
+    if not switch.max_frame or switch.max_frame >= (size if size > _USUAL_FRAME else _USUAL_PAYLOAD):
+        return None
+    return f"{switch.max_frame} bytes", f"{size} or more", f"raise the MTU to {size} or more"
 
 
-@NodeCheck(
+@_port_check(
     "switch-pfc",
-    OURS,
+    "PFC",
     fix="Turn PFC on for that priority on the switch port, or set the intent's `overrides.qos.smb_priority`.",
-    severity=Severity.WARNING,
-    on_members=True,
 )
-def flow_control(node: Node) -> Iterator[Finding]:
+def flow_control(cable: Cable, needs: PortNeeds, switch: Neighbour) -> Fault | None:
     """A switch port of a RoCE intent announces priority flow control (PFC), but not for storage's priority."""
-
-    def look(cable: Cable, needs: PortNeeds, switch: Neighbour) -> Fault | None:
-        if not needs.roce or switch.pfc is None or needs.roce.priority in switch.pfc:
-            return None
-        current = f"for priority {', '.join(map(str, switch.pfc))}" if switch.pfc else "off"
-        wanted = f"for priority {needs.roce.priority}"
-        return current, wanted, f"turn PFC on {wanted}"
-
-    return _on_each(node, "PFC", look)
+    if not needs.roce or switch.pfc is None or needs.roce.priority in switch.pfc:
+        return None
+    current = f"for priority {', '.join(map(str, switch.pfc))}" if switch.pfc else "off"
+    wanted = f"for priority {needs.roce.priority}"
+    return current, wanted, f"turn PFC on {wanted}"
 
 
-@NodeCheck(
+@_port_check(
     "switch-ets",
-    OURS,
+    "ETS",
     fix="Give that priority its share on the switch port, or set the intent's `overrides.qos.smb_bandwidth_percent`.",
-    severity=Severity.WARNING,
-    on_members=True,
 )
-def bandwidth(node: Node) -> Iterator[Finding]:
+def bandwidth(cable: Cable, needs: PortNeeds, switch: Neighbour) -> Fault | None:
     """A switch port of a RoCE intent announces shares of its bandwidth (ETS), and storage's is not the intent's."""
-
-    def look(cable: Cable, needs: PortNeeds, switch: Neighbour) -> Fault | None:
-        if not needs.roce or switch.ets is None or (share := switch.ets.get(needs.roce.priority)) == needs.roce.percent:
-            return None
-        priority, current = f"for priority {needs.roce.priority}", "no share" if share is None else f"{share}%"
-        return f"{current} {priority}", f"{needs.roce.percent}%", f"reserve {needs.roce.percent}% {priority} by ETS"
-
-    return _on_each(node, "ETS", look)
+    if not needs.roce or switch.ets is None or (share := switch.ets.get(needs.roce.priority)) == needs.roce.percent:
+        return None
+    priority, current = f"for priority {needs.roce.priority}", "no share" if share is None else f"{share}%"
+    return f"{current} {priority}", f"{needs.roce.percent}%", f"reserve {needs.roce.percent}% {priority} by ETS"
 
 
-@NodeCheck(
+@_warning(
     "team-on-one-switch",
-    OURS,
     fix="Move one of the cables to the second switch. If the site has only one, or a stack, accept this finding.",
-    severity=Severity.WARNING,
-    on_members=True,
 )
 def teams(node: Node) -> Iterator[Finding]:
     """All the ports of an intent are on one switch, so that switch's failure or upgrade cuts the node off."""
