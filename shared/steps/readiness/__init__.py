@@ -4,7 +4,7 @@ To add a finding, write one function under `@NodeCheck` in the module for its su
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from types import ModuleType
 
@@ -67,10 +67,14 @@ AT_THE_RACK = frozenset(
 """The kinds that call for someone at the machine or its console, and so take longest to mend."""
 
 
-def _look(check: NodeCheck, node: Node) -> Iterable[Finding | Trait]:
+def _applies(check: NodeCheck, node: Node) -> bool:
     if check.code in newcomer.FIRST_DEPLOYMENT_ONLY and way_in(node):
-        return ()
-    return check.look(node) if check.on_members or not is_member(node) else ()
+        return False
+    return check.on_members or not is_member(node)
+
+
+def _items(node: Node, check: NodeCheck) -> list[Item]:
+    return [_item(node, check, found) for found in check.findings(node)] if _applies(check, node) else []
 
 
 def compare(node: Node) -> list[Item]:
@@ -79,7 +83,7 @@ def compare(node: Node) -> list[Item]:
     # Traits are read here too, because a node with an unreadable one would silently drop out of `compare_across`.
     for check in (*_ON_ONE_NODE, *OF_THE_CABLES, *BETWEEN_NODES, *OF_A_CLUSTER):
         try:
-            items += [_item(node, check, found) for found in _look(check, node) if isinstance(found, Finding)]
+            items += _items(node, check)
         except UnreadableFact as error:
             unreadable[str(error)] = None
     if unreadable:
@@ -98,7 +102,7 @@ def compare_across(nodes: Sequence[Node]) -> Iterator[tuple[str, Item]]:
     holders: dict[tuple[NodeCheck, str, str | None, str | None], list[tuple[Node, Trait]]] = {}
     for check in BETWEEN_NODES:
         for node in nodes:
-            for trait in (found for found in _look(check, node) if isinstance(found, Trait)):
+            for trait in check.traits(node) if _applies(check, node) else ():
                 key = (trait.check or check, trait.subject, trait.wanted, trait.fix)
                 holders.setdefault(key, []).append((node, trait))
     for (check, *_), held in holders.items():
@@ -121,9 +125,8 @@ def _measure(traits: Sequence[Trait]) -> tuple[str | None, str]:
 
 def in_azure(nodes: Sequence[Node]) -> Iterator[tuple[str, Item]]:
     """What is found in Azure is found once, and stands in the way of every node."""
-    found = [(check, finding) for node in nodes[:1] for check in IN_AZURE.values() for finding in check.look(node)]
-    for node in nodes:
-        yield from ((node.spec.name, _item(node, check, each)) for check, each in found if isinstance(each, Finding))
+    found = [(check, finding) for node in nodes[:1] for check in IN_AZURE.values() for finding in check.findings(node)]
+    return ((node.spec.name, _item(node, check, finding)) for node in nodes for check, finding in found)
 
 
 def _item(node: Node, found_by: NodeCheck, finding: Finding) -> Item:
@@ -165,7 +168,7 @@ def _ask_the_directory(node: Node) -> list[Item]:
     items = list(sign_in.approval_items(node))
     for check in IN_THE_DIRECTORY.values():
         with suppress(UnreadableFact):  # It fails no run, and `sign_in.not_checked` reports it.
-            items += [_item(node, check, found) for found in _look(check, node) if isinstance(found, Finding)]
+            items += _items(node, check)
     return items or [Item(step=READINESS, id=sign_in.SUBJECT, action=Action.OK, current="passed", desired="passed")]
 
 

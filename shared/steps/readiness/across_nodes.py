@@ -13,11 +13,11 @@ from shared.facts.system import SYSTEM
 from shared.items import Severity
 from shared.spec.model import Architecture
 from shared.steps.readiness import hardware, intents, network, surroundings
-from shared.steps.readiness.findings import ACROSS_NODES, NEW_TIME_SERVERS, Cure, Finding, NodeCheck, Trait
+from shared.steps.readiness.findings import ACROSS_NODES, NEW_TIME_SERVERS, Cure, NodeCheck, Trait
 
 
 def _ids(check: NodeCheck, node: Node) -> tuple[str, ...]:
-    return tuple(found.id for found in check.look(node) if isinstance(found, Finding))
+    return tuple(found.id for found in check.findings(node))
 
 
 @NodeCheck(

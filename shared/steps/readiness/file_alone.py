@@ -8,7 +8,6 @@ from shared.facts.ports import LINKS, PORTS, Links, Port, Ports, cidr_of
 from shared.scripts.protocol import FactReply
 from shared.spec.model import AddressMode, NodeSpec, PortSpec, SiteSpec
 from shared.steps.readiness import CHECKS
-from shared.steps.readiness.findings import Finding
 from shared.steps.readiness.intents import LEASED
 
 # The pool, the topology and the cluster's name are left out, because the parameter file refuses those itself.
@@ -31,10 +30,9 @@ def _findings(node: Node) -> Iterator[str]:
     # Where the file gives only a node's management address, the intents go by the names that Windows has.
     lists_ports = not all(port.is_unnamed for port in node.spec.ports)
     for check in (CHECKS[code] for code in _CODES if lists_ports or code != "port-name"):
-        for found in check.look(node):
-            if isinstance(found, Finding):
-                kind = found.check or check
-                yield f"{found.id} ({kind.code}): {found.current}, wanted {found.desired}. {found.fix or kind.fix}"
+        for found in check.findings(node):
+            kind = found.check or check
+            yield f"{found.id} ({kind.code}): {found.current}, wanted {found.desired}. {found.fix or kind.fix}"
 
 
 def _as_the_file_has_it(spec: NodeSpec, site: SiteSpec) -> Node:

@@ -86,3 +86,9 @@ class NodeCheck:
 
     def __call__(self, look: Callable[[Node], Iterable[Finding | Trait]]) -> Self:
         return replace(self, look=look, meaning=getdoc(look) or "")
+
+    def findings(self, node: Node) -> list[Finding]:
+        return [found for found in self.look(node) if isinstance(found, Finding)]
+
+    def traits(self, node: Node) -> list[Trait]:
+        return [found for found in self.look(node) if isinstance(found, Trait)]

@@ -104,7 +104,7 @@ def rdma(node: Node) -> Iterator[Finding]:
 def too_slow(node: Node, intent: Intent) -> tuple[str, ...]:
     """The ID of the intent's `slow-storage` finding, if it has one. That explains any difference in its speeds."""
     subject = f"speed of intent {intent.name}"
-    return tuple(found.id for found in rdma.look(node) if isinstance(found, Finding) and found.id == subject)
+    return tuple(found.id for found in rdma.findings(node) if found.id == subject)
 
 
 @NodeCheck(

@@ -95,7 +95,7 @@ def inbox_drivers(node: Node) -> Iterator[Finding]:
 def inbox_findings(node: Node, intent: Intent) -> tuple[str, ...]:
     """The IDs of those that are about the intent's ports."""
     macs = {port.mac for port in intent_ports(node, intent).values()}
-    return tuple(found.id for found in inbox_drivers.look(node) if isinstance(found, Finding) and found.port in macs)
+    return tuple(found.id for found in inbox_drivers.findings(node) if found.port in macs)
 
 
 @NodeCheck(

@@ -14,7 +14,7 @@ from shared.facts.ports import PORTS, management_adapter, management_address
 from shared.facts.site import Joining
 from shared.items import Severity
 from shared.spec.model import Architecture, Connectivity, Topology
-from shared.steps.readiness.findings import OURS, Finding, NodeCheck, Trait
+from shared.steps.readiness.findings import OURS, Finding, NodeCheck
 from shared.steps.readiness.hardware import disk_type
 from shared.steps.readiness.members import port_named
 
@@ -119,8 +119,8 @@ type _Found = Iterator[tuple[NodeCheck, Finding]]
 
 def _unlike(check: NodeCheck, node: Node, members: Sequence[Node]) -> _Found:
     """The members set the measure, however many nodes join them."""
-    theirs = [trait for member in members for trait in check.look(member) if isinstance(trait, Trait)]
-    for trait in (trait for trait in check.look(node) if isinstance(trait, Trait)):
+    theirs = [trait for member in members for trait in check.traits(member)]
+    for trait in check.traits(node):
         values = Counter(each.value for each in theirs if each.subject == trait.subject)
         if values and trait.value not in values:
             found = trait.finding(f"{values.most_common()[0][0]}, as on the members")
