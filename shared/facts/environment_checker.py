@@ -47,8 +47,7 @@ def inapplicable_tests(spec: NodeSpec) -> dict[str, str]:
 
 
 def _site(target: Target) -> dict[str, JsonValue]:
-    region = (target.template_settings.location or "").replace(" ", "").lower()
-    return {"Region": region, "Inapplicable": [*inapplicable_tests(target.spec)]}
+    return {"Region": target.template_settings.region or "", "Inapplicable": [*inapplicable_tests(target.spec)]}
 
 
 ENVIRONMENT_CHECKER = Fact("EnvironmentChecker", Checker, _site, steady=False)

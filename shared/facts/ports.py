@@ -4,7 +4,7 @@ from itertools import chain
 
 from pydantic import JsonValue
 
-from shared.facts.cluster import MEMBERSHIP
+from shared.facts.cluster import is_member
 from shared.facts.node import Fact, Node, Target, UnreadableFact
 from shared.model import Model
 from shared.spec.model import AddressMode, PortSpec
@@ -78,6 +78,14 @@ class Ports(Model):
     bmc: tuple[BmcPort, ...] = ()
     """Given only if the file lists its MAC, or gives its name to a port."""
 
+    @property
+    def adapters(self) -> tuple[Adapter, ...]:
+        return (*self.physical, *self.virtual)
+
+    def holder_of(self, address: str | None) -> str | None:
+        """The MAC of the first adapter that holds the address."""
+        return next((each.mac for each in self.adapters if each.holds(address)), None)
+
 
 class Links(Model):
     up: tuple[str, ...]
@@ -108,7 +116,7 @@ def describe_addressing(dhcp: bool, addresses: tuple[str, ...], gateways: tuple[
 def find_port(node: Node, spec: PortSpec) -> Port | None:
     """The port with the file's MAC or, where the file gives none, the one that already holds the address."""
     ports = node.fact(PORTS)
-    mac = spec.mac or next((each.mac for each in (*ports.physical, *ports.virtual) if each.holds(spec.address)), None)
+    mac = spec.mac or ports.holder_of(spec.address)
     return next((port for port in ports.physical if port.mac == mac), None)
 
 
@@ -121,6 +129,11 @@ def port_called(node: Node, name: str) -> Port | None:
     for spec in node.spec.ports:
         if spec.name.casefold() == name.casefold():
             return find_port(node, spec)
+    return port_in_windows(node, name)
+
+
+def port_in_windows(node: Node, name: str) -> Port | None:
+    """Finds the port that has this name on the node now, whatever the file calls it."""
     return next((port for port in node.fact(PORTS).physical if port.name.casefold() == name.casefold()), None)
 
 
@@ -158,7 +171,7 @@ def has_static_address(node: Node, adapter: Adapter) -> bool:
         and cidr_of(spec) in adapter.addresses
         and (not spec.gateway or adapter.gateways == (spec.gateway,))
         # A cluster puts its own addresses beside that of whichever member owns them.
-        and (not extras or node.fact(MEMBERSHIP).member)
+        and (not extras or is_member(node))
     )
 
 
@@ -184,7 +197,7 @@ def management_blocked(node: Node) -> str | None:
             "If a virtual switch holds the port, check the address and VLAN of the switch's adapter by hand."
         )
     if spec.mode is AddressMode.STATIC:
-        for other in (*ports.physical, *ports.virtual):
+        for other in ports.adapters:
             if other is not adapter and other.holds(spec.address):
                 return (
                     f"{other.name} ({other.mac}) already holds the management address {spec.address}. "

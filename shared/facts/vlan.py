@@ -44,11 +44,3 @@ def carriers(node: Node) -> list[Carrier]:
             found.setdefault(port.mac, Carrier(f"management VLAN of {name}", name, port))
     # A disabled port does not show its tag.
     return [carrier for carrier in found.values() if carrier.adapter.enabled]
-
-
-def mistagged(node: Node) -> list[Carrier]:
-    return [each for each in carriers(node) if each.adapter.vlan_id != (wanted_vlan(node, each.adapter) or 0)]
-
-
-def can_be_tagged(adapter: Adapter) -> bool:
-    return isinstance(adapter, Port) and adapter.can_tag

@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from shared.facts.node import Node
 from shared.facts.ports import Adapter, Port, management_adapter, management_blocked
-from shared.facts.vlan import SET_ON_THE_SWITCH, can_be_tagged, describe_vlan, wanted_vlan
+from shared.facts.vlan import SET_ON_THE_SWITCH, describe_vlan, wanted_vlan
 from shared.spec.model import AddressMode, Proxy
 
 
@@ -26,8 +26,9 @@ def network_sets_address(node: Node) -> bool:
 
 def _network_sets_vlan(node: Node, adapter: Adapter) -> bool:
     """Whether the Network step is about to change the management port's VLAN tag."""
+    can_be_tagged = isinstance(adapter, Port) and adapter.can_tag
     differs = wanted_vlan(node, adapter) not in (None, adapter.vlan_id)
-    return differs and node.options.set_vlan and _may_change_network(node) and can_be_tagged(adapter)
+    return differs and node.options.set_vlan and _may_change_network(node) and can_be_tagged
 
 
 def way_out_blocked(node: Node) -> str | None:
@@ -42,6 +43,13 @@ def way_out_blocked(node: Node) -> str | None:
     if not is_static and (cause := wrong_vlan(node, adapter)):
         fix = f"The likely cause is its VLAN: {cause}"
     return f"The management port has no address from which to prove a way to Azure. {fix}"
+
+
+def holds_management(node: Node, port: Port) -> str | None:
+    """The objection to clearing or disabling the port, if it is the management port."""
+    if port is management_adapter(node):
+        return f"{port.name} holds the management address. Correct its role or its mac_address in the file."
+    return None
 
 
 def way_out(node: Node) -> JsonValue:

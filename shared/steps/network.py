@@ -21,8 +21,8 @@ from shared.facts.ports import (
     management_blocked,
     port_called,
 )
-from shared.facts.vlan import SET_ON_THE_SWITCH, can_be_tagged, carriers, describe_vlan, wanted_vlan
-from shared.guards.way_out import selects, way_out, way_out_blocked, wrong_vlan
+from shared.facts.vlan import SET_ON_THE_SWITCH, carriers, describe_vlan, wanted_vlan
+from shared.guards.way_out import holds_management, selects, way_out, way_out_blocked, wrong_vlan
 from shared.items import Action, Item, Operation
 from shared.spec.model import AddressMode, PortSpec
 from shared.steps.step import Step
@@ -109,7 +109,7 @@ def _vlans(node: Node) -> Iterator[Item]:
             yield item(action=Action.OK)
         elif not isinstance(adapter, Port):
             yield item(action=Action.BLOCKED, reason=f"{adapter.name} is on a virtual switch. {SET_ON_THE_SWITCH}")
-        elif not can_be_tagged(adapter):
+        elif not adapter.can_tag:
             reason = f"The driver of {adapter.name} has no VlanID property. Install the OEM's driver first."
             yield item(action=Action.BLOCKED, reason=reason)
         elif problem := way_out_blocked(node):
@@ -175,9 +175,9 @@ def _other_port(node: Node, spec: PortSpec) -> Item:
         return item(action=Action.INFO if remark else Action.OK, reason=remark or "")
     if not (port.dhcp or port.addresses or port.gateways):
         return item(action=Action.OK)
-    if not (port.dhcp or port.gateways) and node.fact(MEMBERSHIP).member:
+    if not (port.dhcp or port.gateways) and is_member(node):
         return item(action=Action.INFO, reason="A deployed cluster gives its storage and cluster ports addresses.")
-    if problem := way_out_blocked(node) or _is_management(node, port):
+    if problem := way_out_blocked(node) or holds_management(node, port):
         return item(action=Action.BLOCKED, reason=problem)
     return item(action=Action.CHANGE, disruptive=True)
 
@@ -194,13 +194,7 @@ def _unlisted_ports(node: Node) -> Iterator[Item]:
 def _asks_in_vain(node: Node, port: Port) -> bool:
     """DHCP is on, but the port has no address. So nothing uses it, and turning DHCP off takes nothing away."""
     is_idle = port.enabled and port.dhcp and not (port.addresses or port.gateways)
-    return is_idle and not (is_member(node) or way_out_blocked(node) or _is_management(node, port))
-
-
-def _is_management(node: Node, port: Port) -> str | None:
-    if port is management_adapter(node):
-        return f"{port.name} holds the management address. Correct its role or its mac_address in the file."
-    return None
+    return is_idle and not (is_member(node) or way_out_blocked(node) or holds_management(node, port))
 
 
 def _clear(node: Node, items: list[Item]) -> Operation:

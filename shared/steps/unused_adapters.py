@@ -5,7 +5,7 @@ from functools import partial
 
 from shared.facts.node import Node
 from shared.facts.ports import BMC_LEFT_ALONE, PORTS, Port, find_port, is_bmc_port, management_adapter
-from shared.guards.way_out import network_sets_address, way_out, way_out_blocked
+from shared.guards.way_out import holds_management, network_sets_address, way_out, way_out_blocked
 from shared.items import Action, Item, Operation
 from shared.steps.step import Step
 
@@ -21,7 +21,7 @@ def compare(node: Node) -> Iterator[Item]:
             yield item(action=Action.INFO, current="the BMC's port", desired="", reason=BMC_LEFT_ALONE)
         elif port is None or not port.enabled:
             yield item(action=Action.OK, current="disabled" if port else "not on the node")
-        elif problem := way_out_blocked(node) or _is_needed(node, port):
+        elif problem := way_out_blocked(node) or holds_management(node, port) or _is_way_out(node, port):
             yield item(action=Action.BLOCKED, current="enabled", reason=problem)
         else:
             to_disable.append((item, port))
@@ -35,10 +35,8 @@ def compare(node: Node) -> Iterator[Item]:
         yield item(action=Action.CHANGE, current="enabled", disruptive=True, operation=operation)
 
 
-def _is_needed(node: Node, port: Port) -> str | None:
+def _is_way_out(node: Node, port: Port) -> str | None:
     management = management_adapter(node)
-    if port is management:
-        return f"{port.name} holds the management address. Correct its role or its mac_address in the file."
     if port.gateways and management and not management.gateways and not network_sets_address(node):
         return f"{port.name} is the node's way out. Give the management port a default gateway first."
     return None

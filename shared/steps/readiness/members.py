@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from shared.facts.cluster import CLUSTER_HEALTH, ClusterIntent, is_member
 from shared.facts.node import Node, UnreadableFact
-from shared.facts.ports import PORTS, Port, port_called
+from shared.facts.ports import port_called, port_in_windows
 from shared.facts.site import Joining
 from shared.items import Severity
 from shared.steps.readiness.directory import quoted
@@ -55,10 +55,6 @@ def _intents(node: Node) -> tuple[ClusterIntent, ...]:
     return health.setup.intents if health.setup else ()
 
 
-def port_named(node: Node, name: str) -> Port | None:
-    return next((port for port in node.fact(PORTS).physical if port.name.casefold() == name.casefold()), None)
-
-
 def _retry(node: Node, intent: ClusterIntent) -> str:
     names = f"-Name {quoted(intent.name)} -NodeName {quoted(node.spec.name)}"
     return f"Set-NetIntentRetryState -ClusterName (Get-Cluster).Name {names}"
@@ -73,7 +69,7 @@ def _retry(node: Node, intent: ClusterIntent) -> str:
 def intent_ports(node: Node) -> Iterator[Finding]:
     """Network ATC has an intent for a port name that the member lacks, as happens when a card is replaced."""
     for intent in _intents(node):
-        for name in (name for name in intent.adapters if not port_named(node, name)):
+        for name in (name for name in intent.adapters if not port_in_windows(node, name)):
             port = port_called(node, name)
             rename = (
                 f"Rename-NetAdapter -Name {quoted(port.name if port else '<the new port>')} -NewName {quoted(name)}"
@@ -99,7 +95,7 @@ def storage_addresses(node: Node) -> Iterator[Finding]:
         if node.spec.deployment.storage_auto_ip is False:
             fix = "The cluster has storage addresses of your own. Give the port its address with New-NetIPAddress."
         for name in intent.adapters if node.fact(CLUSTER_HEALTH).peers else ():
-            if (port := port_named(node, name)) and not port.addresses:
+            if (port := port_in_windows(node, name)) and not port.addresses:
                 yield Finding(f"address of {name}", "none", "a storage address", fix=fix)
 
 
@@ -112,6 +108,6 @@ def storage_addresses(node: Node) -> Iterator[Finding]:
 def intent_status(node: Node) -> Iterator[Finding]:
     """Network ATC has failed to set up an intent on the member, although each of its ports is there."""
     for intent in _intents(node):
-        if intent.status in ("Failed", "Retrying") and all(port_named(node, name) for name in intent.adapters):
+        if intent.status in ("Failed", "Retrying") and all(port_in_windows(node, name) for name in intent.adapters):
             fix = f"See Get-NetIntentStatus for the cause. When that is mended, run: {_retry(node, intent)}"
             yield Finding(f"intent {intent.name}", intent.status, "Success", fix=fix)

@@ -10,7 +10,7 @@ from shared.facts.hardware import is_virtual
 from shared.facts.miscabling import whereabouts
 from shared.facts.node import Node
 from shared.facts.ports import LINKS, PORTS, Adapter, Port, management_adapter, port_called
-from shared.facts.vlan import SET_ON_THE_SWITCH, carriers, describe_vlan, mistagged, wanted_vlan
+from shared.facts.vlan import SET_ON_THE_SWITCH, carriers, describe_vlan, wanted_vlan
 from shared.items import Severity
 from shared.spec.model import Intent
 from shared.steps.readiness.directory import quoted
@@ -140,10 +140,10 @@ def links(node: Node) -> Iterator[Finding]:
 )
 def management_vlan(node: Node) -> Iterator[Finding]:
     """The VLAN tag of a management port is not the one in the file."""
-    for carrier in mistagged(node):
-        wanted = describe_vlan(wanted_vlan(node, carrier.adapter))
-        current = f"{describe_vlan(carrier.adapter.vlan_id)} on {carrier.name}"
-        yield Finding(carrier.id, current, wanted, carrier.adapter.mac, _tagging(node, carrier.adapter))
+    for subject, name, adapter in carriers(node):
+        if adapter.vlan_id != (wanted := wanted_vlan(node, adapter) or 0):
+            current = f"{describe_vlan(adapter.vlan_id)} on {name}"
+            yield Finding(subject, current, describe_vlan(wanted), adapter.mac, _tagging(node, adapter))
 
 
 def _tagging(node: Node, adapter: Adapter) -> str | None:
@@ -213,7 +213,7 @@ def other_gateways(node: Node) -> Iterator[Finding]:
     """The node has more than one default gateway."""
     ports, management = node.fact(PORTS), management_adapter(node)
     own = management.gateways[:1] if management else ()
-    for adapter in (*ports.physical, *ports.virtual) if own else ():
+    for adapter in ports.adapters if own else ():
         if others := [gateway for gateway in adapter.gateways if gateway not in own]:
             current, wanted = ", ".join(others), f"only {own[0]}"
             fix = f"List {adapter.name} with ip_assignment: none and apply, or remove its gateway with Remove-NetRoute."

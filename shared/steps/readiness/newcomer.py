@@ -10,13 +10,12 @@ from shared.facts.cluster import CLUSTER_HEALTH, ClusterSetup, is_member, way_in
 from shared.facts.disks import STORAGE
 from shared.facts.hardware import HARDWARE
 from shared.facts.node import Node
-from shared.facts.ports import PORTS, management_adapter, management_address
+from shared.facts.ports import PORTS, management_adapter, management_address, port_in_windows
 from shared.facts.site import Joining
 from shared.items import Severity
 from shared.spec.model import Architecture, Connectivity, Topology
 from shared.steps.readiness.findings import OURS, Finding, NodeCheck
 from shared.steps.readiness.hardware import disk_type
-from shared.steps.readiness.members import port_named
 
 _MOST_NODES = 16
 _SIZE_TOLERANCE = 0.05
@@ -180,7 +179,7 @@ def _port_names(node: Node, cluster: _Cluster) -> _Found:
     for intent in cluster.setups[0].intents if cluster.setups else ():
         for name in intent.adapters:
             is_coming = node.options.rename_adapters and any(port.name == name for port in node.spec.ports)
-            if name.casefold() not in in_the_file and not is_coming and not port_named(node, name):
+            if name.casefold() not in in_the_file and not is_coming and not port_in_windows(node, name):
                 yield PORT_NAME, Finding(f"port {name} of the cluster's intent {intent.name}", "no such port", name)
 
 
@@ -188,8 +187,7 @@ def _address(node: Node, cluster: _Cluster) -> _Found:
     if (address := node.spec.management.address or management_address(node)) is None:
         return
     for member in cluster.members:
-        ports = member.fact(PORTS)
-        if any(adapter.holds(address) for adapter in (*ports.physical, *ports.virtual)):
+        if any(adapter.holds(address) for adapter in member.fact(PORTS).adapters):
             yield ADDRESS, Finding(f"address {address} in the cluster", f"held by {member.spec.name}", "free")
             return
     adapters = filter(None, map(management_adapter, cluster.members))

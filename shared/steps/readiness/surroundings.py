@@ -88,7 +88,7 @@ def port_to_mend(node: Node, server: str) -> str | None:
     is_connected = management is not None and bool({*management.gateways} - {*node.fact(PROBES).silent_gateways})
     if server in node.spec.management.dns_servers and is_connected:
         return None
-    return next((each.mac for each in (*ports.physical, *ports.virtual) if server in each.dns_servers), None)
+    return next((each.mac for each in ports.adapters if server in each.dns_servers), None)
 
 
 @NodeCheck(
@@ -149,9 +149,8 @@ def pool_addresses(node: Node) -> Iterator[Finding]:
     """Something already answers at an address of the infrastructure pool."""
     ports = node.fact(PORTS)
     for address in node.fact(PROBES).in_use:
-        own = next((each.mac for each in (*ports.physical, *ports.virtual) if each.holds(address)), None)
         if address != node.spec.management.address:
-            yield Finding(f"pool address {address}", "in use", "free", own)
+            yield Finding(f"pool address {address}", "in use", "free", ports.holder_of(address))
 
 
 @NodeCheck(
