@@ -78,18 +78,17 @@ def _renewed(fact: Fact[Model], planned: FactReply, later: FactReply | None) -> 
 
 
 def _queries(target: Target, steps: Sequence[Step], basis: Reply | None, whole: bool = False) -> tuple[FactQuery, ...]:
-    facts = {fact.name: fact for fact in facts_for(steps)}
     known = basis.facts if basis else {}
     return tuple(
         FactQuery(
-            name=name,
+            name=fact.name,
             arguments=fact.arguments(target),
-            expected=known[name].fingerprint if fact.steady and name in known else None,
+            expected=known[fact.name].fingerprint if fact.steady and fact.name in known else None,
             volatile=not fact.steady,
             head_start=fact.head_start,
             skipped=fact.once and not whole,
         )
-        for name, fact in facts.items()
+        for fact in facts_for(steps)
     )
 
 

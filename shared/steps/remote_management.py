@@ -94,11 +94,11 @@ def _limited_rules(node: Node, purpose: str, unlimited: Item) -> Item:
     if is_member(node):
         return left_to_the_cluster(item, "On a deployed cluster, its own firewall rules decide this.")
     if remoting.lacks_management_network:
-        return _blocked(item, "The nodes would shut each other out. Give networking.management.subnet.")
+        return item.withheld(Action.BLOCKED, "The nodes would shut each other out. Give networking.management.subnet.")
     if item.is_settled:
         return item
     if is_our_way_in and (objection := _shuts_us_out(state)):
-        return _blocked(item, objection)
+        return item.withheld(Action.BLOCKED, objection)
     if purpose == "winrm" and node.delivery is Delivery.WINRM_COPY and not is_our_way_in:
         return item.model_copy(update={"reason": "winrm_copy works only if rackready runs at one of these addresses."})
     return item
@@ -153,8 +153,8 @@ def _https_listener(node: Node, state: RemoteManagement) -> Item:
     if "HTTPS" in (state.listeners or ()):
         return item
     is_required = node.spec.remoting.https is Https.REQUIRED
-    return _blocked(
-        item,
+    return item.withheld(
+        Action.BLOCKED,
         f"{'os_configuration.remoting' if is_required else 'scenario.environment_class'} asks for WinRM over HTTPS, "
         "and the node shows no HTTPS listener. rackready makes none: add one whose certificate names the node's "
         "address, and open port 5986.",
@@ -164,7 +164,8 @@ def _https_listener(node: Node, state: RemoteManagement) -> Item:
 def _remote_desktop(state: RemoteManagement) -> Item:
     item = _item("RDP", "allowed" if state.rdp_allowed else "denied", "allowed", "Enable-RemoteDesktop")
     if state.rdp_set_by_policy and not state.rdp_allowed:
-        return _blocked(item, "Group Policy denies Remote Desktop. Allow it there, or leave the step out with --step.")
+        reason = "Group Policy denies Remote Desktop. Allow it there, or leave the step out with --step."
+        return item.withheld(Action.BLOCKED, reason)
     return item
 
 
@@ -174,16 +175,13 @@ def _rules(state: RemoteManagement, purpose: str) -> Item:
     current = "missing" if not rules else f"{len(off)} of {len(rules)} disabled" if off else "enabled"
     item = _item(_RULE_SETS[purpose], current, "enabled", "Enable-ManagementRules", Purpose=purpose)
     if not rules:
-        return _blocked(item, "Windows' own rules have been deleted. Restore them with 'netsh advfirewall reset'.")
+        reason = "Windows' own rules have been deleted. Restore them with 'netsh advfirewall reset'."
+        return item.withheld(Action.BLOCKED, reason)
     return item
 
 
 def _item(name: str, current: str, desired: str, function: str, **arguments: JsonValue) -> Item:
     return setting(_NAME, name, current, desired, Operation(function=function, arguments=arguments))
-
-
-def _blocked(item: Item, reason: str) -> Item:
-    return item.model_copy(update={"action": Action.BLOCKED, "reason": reason, "operation": None})
 
 
 STEP = Step(name=_NAME, facts=(REMOTE_MANAGEMENT, MEMBERSHIP), compare=compare)

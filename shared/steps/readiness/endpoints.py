@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from shared.endpoints.catalogue import ListedEndpoint, Need, asks_for_gateway, catalogue
+from shared.endpoints.catalogue import Need, asks_for_gateway, catalogue
 from shared.facts.cluster import is_member
 from shared.facts.endpoints import ENDPOINTS, Obstacle, Unreached
 from shared.facts.node import Node
@@ -103,7 +103,7 @@ def reachable(node: Node) -> Iterator[Finding]:
         is_past = endpoint.need is Need.DEPLOYMENT and is_member(node)
         if is_past or fault.obstacle is Obstacle.PROXY_SILENT:
             continue
-        if _may_be_absent(endpoint, fault):
+        if endpoint.may_not_exist and fault.obstacle in _NOT_THERE:
             if not is_member(node):
                 yield Finding(str(endpoint), "not tried: there is no host to try", "an answer", check=UNTRIED)
             continue
@@ -134,10 +134,6 @@ _WORDS = {
     Obstacle.PRIVATE: (PRIVATE, "a private address", "a public address"),
     Obstacle.UNAVAILABLE: (UNAVAILABLE, "unavailable (HTTP 503)", "any other answer"),
 }
-
-
-def _may_be_absent(endpoint: ListedEndpoint, fault: Unreached) -> bool:
-    return endpoint.may_not_exist and fault.obstacle in _NOT_THERE
 
 
 def _is_carried(fault: Unreached) -> bool:

@@ -54,7 +54,7 @@ def disk_type(node: Node, media: str | None, bus: str) -> str | None:
     return "NVMe" if (kind, bus) == ("SSD", "NVMe") else kind if kind in _FASTEST_FIRST else None
 
 
-def _grouped(node: Node, disks: Iterable[Disk]) -> dict[str, list[Disk]]:
+def by_type(node: Node, disks: Iterable[Disk]) -> dict[str, list[Disk]]:
     """Groups the disks that have a type, fastest first."""
     media = {model.casefold(): kind for model, kind in node.fact(HARDWARE).media.items()}
     groups: dict[str | None, list[Disk]] = defaultdict(list)
@@ -63,15 +63,11 @@ def _grouped(node: Node, disks: Iterable[Disk]) -> dict[str, list[Disk]]:
     return {kind: groups[kind] for kind in _FASTEST_FIRST if groups[kind]}
 
 
-def by_type(node: Node, disks: Iterable[Disk]) -> dict[str, int]:
-    return {kind: len(group) for kind, group in _grouped(node, disks).items()}
-
-
 def _data_disks(node: Node) -> dict[str, list[Disk]]:
     """Disks with leftovers count, because ClearStorage already reports those."""
     if node.spec.architecture is Architecture.SAN:
         return {}
-    return _grouped(node, (disk for disk in node.fact(STORAGE).disks if not disk.protection))
+    return by_type(node, (disk for disk in node.fact(STORAGE).disks if not disk.protection))
 
 
 def disk_models(node: Node) -> dict[str, list[str]]:
@@ -82,8 +78,8 @@ def disk_models(node: Node) -> dict[str, list[str]]:
     }
 
 
-def describe_disks(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count} {kind}" for kind, count in counts.items()) or "none"
+def describe_disks(groups: dict[str, list[Disk]]) -> str:
+    return ", ".join(f"{len(disks)} {kind}" for kind, disks in groups.items()) or "none"
 
 
 NOT_ALL_FLASH = NodeCheck(
@@ -103,15 +99,15 @@ def data_disks(node: Node) -> Iterator[Finding]:
     """The node has fewer than 2 flash disks or 3 HDDs or, with mixed types, 2 of the fastest and 4 of the slowest."""
     if node.spec.architecture is Architecture.SAN:
         return
-    counts = {kind: len(disks) for kind, disks in _data_disks(node).items()}
-    fastest, *slower = counts.values() or [0]
-    least = 3 if list(counts) == ["HDD"] else 2
-    if node.spec.deployment.node_count == 1 and counts and list(counts) not in (["NVMe"], ["SSD"]):
+    groups = _data_disks(node)
+    fastest, *slower = [len(disks) for disks in groups.values()] or [0]
+    least = 3 if list(groups) == ["HDD"] else 2
+    if node.spec.deployment.node_count == 1 and groups and list(groups) not in (["NVMe"], ["SSD"]):
         wanted = "one type of flash on a single node"
-        yield Finding("types of data disk", describe_disks(counts), wanted, check=NOT_ALL_FLASH)
+        yield Finding("types of data disk", describe_disks(groups), wanted, check=NOT_ALL_FLASH)
     elif fastest < least or (slower and slower[-1] < 4):
         wanted = "2 of the fastest type and 4 of the slowest" if slower else f"{least} or more"
-        yield Finding("data disks", describe_disks(counts), wanted)
+        yield Finding("data disks", describe_disks(groups), wanted)
 
 
 @NodeCheck(

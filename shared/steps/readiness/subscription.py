@@ -5,16 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from shared.facts.node import Target
-from shared.facts.subscription import Attempt, Grant
+from shared.facts.subscription import Attempt, Deployer, Grant
 from shared.items import Severity
 from shared.steps.readiness.findings import OURS, Finding, NodeCheck
 
 DEPLOYER_KEY = "extensions.rackready.deployer"
-_ADMINISTRATOR, _VAULTS, _STORAGE = (
-    "Azure Stack HCI Administrator",
-    "Key Vault Contributor",
-    "Storage Account Contributor",
-)
+_ADMINISTRATOR = "Azure Stack HCI Administrator"
+_VAULTS = "Key Vault Contributor"
 
 
 def _az(*words: str) -> str:
@@ -121,16 +118,16 @@ class _Need(NamedTuple):
     stops_template: bool = True
 
 
-def _needs(target: Target) -> Iterator[_Need]:
-    if (deployer := target.subscription.deployer) is None:
-        return
+def _needs(target: Target, deployer: Deployer) -> Iterator[_Need]:
     subscription = f"/subscriptions/{target.spec.arc.subscription_id}"
     group = f"{subscription}/resourceGroups/{target.spec.arc.resource_group}"
     cluster, assign = "Microsoft.AzureStackHCI/clusters/write", "Microsoft.Authorization/roleAssignments/write"
     vault, account = "Microsoft.KeyVault/vaults", "Microsoft.Storage/storageAccounts"
     yield _Need(_ADMINISTRATOR, subscription, deployer.on_group, (cluster, assign))
     yield _Need(_VAULTS, group, deployer.on_group, (f"{vault}/write", f"{vault}/secrets/write"))
-    yield _Need(_STORAGE, group, deployer.on_group, (f"{account}/write", f"{account}/listKeys/action"))
+    yield _Need(
+        "Storage Account Contributor", group, deployer.on_group, (f"{account}/write", f"{account}/listKeys/action")
+    )
     yield from (_Need(_VAULTS, scope, held, (f"{vault}/deploy/action",)) for scope, held in deployer.on_vaults.items())
     # Microsoft asks for these too, and the portal needs them.
     yield _Need(_ADMINISTRATOR, subscription, deployer.on_subscription, (cluster,), False)
@@ -143,10 +140,12 @@ def _needs(target: Target) -> Iterator[_Need]:
 def roles(target: Target) -> Iterator[Finding]:
     """Whoever deploys lacks a right that the template needs. It is only a Warning if the template can do without the
     right, or if the file names no deployer, so that the roles are those of whoever started the run."""
-    deployer, told = target.subscription.deployer, set()
-    for need in _needs(target):
+    if (deployer := target.subscription.deployer) is None:
+        return
+    told = set()
+    for need in _needs(target, deployer):
         lacking = [action for action in need.actions if not any(grant.allows(action) for grant in need.held)]
-        if not (deployer and lacking) or (need.role, need.scope) in told:
+        if not lacking or (need.role, need.scope) in told:
             continue
         told.add((need.role, need.scope))
         who = ("--assignee-object-id", deployer.object_id)
