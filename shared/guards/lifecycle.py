@@ -1,18 +1,17 @@
 """Where a site stands in its cluster's life. No option says so: the nodes and Azure do."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 from shared.facts.cluster import CLUSTER_HEALTH, MEMBERSHIP, Sign, is_member
 from shared.facts.disks import STORAGE
-from shared.facts.node import Node, UnreadableFact
+from shared.facts.node import Node
 from shared.facts.site import DeploymentProgress, Joining, Lifecycle, SiteState
-from shared.guards.machine import another_machine
+from shared.guards.machine import is_identified
 
 
 def with_lifecycle(state: SiteState, read: Sequence[Node], in_run: Iterable[str] = ()) -> SiteState:
     """Adds where the site stands, its running members, and how each other node of the run is to join them."""
-    known = [node for node in read if _is_known(node)]
+    known = [node for node in read if node.fact_if_known(MEMBERSHIP) and is_identified(node)]
     members = [node for node in known if is_member(node)]
     outside = [node for node in known if not is_member(node) and node.fact(MEMBERSHIP).sign is not Sign.DATABASE]
     # Azure also keeps a cluster whose whole rack was reinstalled, so its word counts only for nodes that were not read.
@@ -38,12 +37,6 @@ def with_lifecycle(state: SiteState, read: Sequence[Node], in_run: Iterable[str]
     namesakes = tuple(name for name in joining if listed and listed.get(name.casefold(), "Down") != "Down")
     found = {"lifecycle": lifecycle, "members": names, "joining": joining, "namesakes": namesakes}
     return state.model_copy(update=found)
-
-
-def _is_known(node: Node) -> bool:
-    with suppress(UnreadableFact):
-        return node.fact(MEMBERSHIP) is not None and not another_machine(node)
-    return False
 
 
 def _listed_by(members: Sequence[Node]) -> dict[str, str] | None:

@@ -5,7 +5,7 @@ from functools import partial
 
 from pydantic import JsonValue
 
-from shared.facts.cluster import CLUSTER_HEALTH, MEMBERSHIP, Sign
+from shared.facts.cluster import CLUSTER_HEALTH, MEMBERSHIP, Sign, is_member
 from shared.facts.node import Node, UnreadableFact
 from shared.facts.site import Joining
 from shared.facts.system import MACS, RESTARTS, SYSTEM, restarts_due
@@ -37,6 +37,14 @@ def another_machine(node: Node) -> Item | None:
         "Correct arc_machine_name, serial_number or the MACs"
     )
     return Item(step=GUARD, id=IDENTITY, action=Action.BLOCKED, current=current, desired=desired, reason=reason)
+
+
+def is_identified(node: Node) -> bool:
+    """Whether the machine is known to be the file's. It is not if its identity could not be read."""
+    try:
+        return another_machine(node) is None
+    except UnreadableFact:
+        return False
 
 
 def identity_argument(spec: NodeSpec) -> JsonValue:
@@ -88,7 +96,7 @@ def hands_off(node: Node) -> Item | None:
 
 
 def cluster_items(node: Node) -> Iterator[Item]:
-    if not node.fact(MEMBERSHIP).member:
+    if not is_member(node):
         return
     health = node.fact(CLUSTER_HEALTH)
     if health.drained_by_us:
@@ -108,7 +116,7 @@ def cluster_items(node: Node) -> Iterator[Item]:
 def while_another_joins(node: Node, items: Sequence[Item]) -> Iterator[Item]:
     """A member is neither changed nor restarted while a node is to be added or repaired."""
     joining = ", ".join(name for name in node.site.joining if name != node.spec.name)
-    if not (joining and node.fact(MEMBERSHIP).member):
+    if not (joining and is_member(node)):
         yield from items
         return
     reason = (

@@ -6,11 +6,11 @@ from typing import Any
 
 from shared.facts.cluster import MEMBERSHIP, Sign
 from shared.facts.disks import STORAGE
-from shared.facts.node import Node, UnreadableFact
+from shared.facts.node import Node
 from shared.facts.site import ClusterId, DeploymentProgress, SiteState
 from shared.facts.subscription import Attempt
 from shared.facts.system import SYSTEM
-from shared.guards.machine import another_machine
+from shared.guards.machine import is_identified
 from shared.options import RunOptions
 from shared.spec.model import ArcMachine, SiteSpec
 
@@ -121,12 +121,8 @@ def state_of_nodes(
 
 
 def having_read(state: SiteState, node: Node, if_unread: str = "Run again") -> SiteState:
-    name = node.spec.name
-    try:
-        if another_machine(node):
-            return state.keeping_pools(_not_known(name, if_unread))
-        found = node.fact(MEMBERSHIP)
-    except UnreadableFact:
+    name, found = node.spec.name, node.fact_if_known(MEMBERSHIP)
+    if found is None or not is_identified(node):
         return state.keeping_pools(_not_known(name, if_unread))
     if not (found.member or found.sign):
         return state

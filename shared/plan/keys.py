@@ -1,11 +1,9 @@
 """A node's public key. It takes much of a reply's room, so it comes only with a fact that calls for a secret."""
 
-from contextlib import suppress
-
 from shared.facts.directory import DIRECTORY, Directory
-from shared.facts.node import Fact, Node, UnreadableFact
+from shared.facts.node import Fact, Node
 from shared.facts.sbe_folder import SBE_FOLDER, SbeFolder
-from shared.guards.machine import another_machine
+from shared.guards.machine import is_identified
 from shared.scripts.sealing import NodeKey
 from shared.steps.local_admin import ACCOUNTS, Accounts, unapproved_recipient
 
@@ -15,9 +13,8 @@ _WITH_A_KEY: tuple[Fact[Accounts | SbeFolder | Directory], ...] = (ACCOUNTS, SBE
 def key_of(node: Node) -> NodeKey | None:
     """None for a machine that is not known to be the file's."""
     for fact in _WITH_A_KEY:
-        with suppress(UnreadableFact):
-            if (key := node.fact(fact).key) and not another_machine(node):
-                return key
+        if (found := node.fact_if_known(fact)) and found.key and is_identified(node):
+            return found.key
     return None
 
 
