@@ -15,6 +15,6 @@ from api import (  # noqa: F401
     standing_approval,
 )
 from api.routing import blueprint
-from api.timers import drift, fleet, purge, upkeep  # noqa: F401
+from api.timers import triggers  # noqa: F401
 
 __all__ = ["blueprint"]

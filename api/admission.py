@@ -14,7 +14,6 @@ from shared.plan.secret_uses import transport_logons
 from shared.settings import Settings
 from shared.spec.model import SiteSpec
 from shared.spec.problems import SpecError
-from shared.spec.reader import read_site
 from shared.spec.selection import select
 from shared.steps.order import step_names
 from shared.steps.readiness.acceptance import objection_to_accepting
@@ -32,6 +31,8 @@ REFUSALS = {
 
 
 def site_in(master_file: str) -> SiteSpec:
+    from shared.spec.reader import read_site  # It stays out of a cold start.
+
     try:
         return read_site(master_file, objection_to_accepting)
     except SpecError as error:

@@ -5,7 +5,6 @@ from api.problems import Refusal
 from api.routing import READERS, Context, RunId, route
 from api.runs import or_404
 from shared.contract import ParameterDocument
-from shared.parameters.of_run import parameter_file_of
 from shared.spec.problems import SpecError
 
 
@@ -17,6 +16,8 @@ from shared.spec.problems import SpecError
 )
 def get_parameters(context: Context, run_id: RunId) -> ParameterDocument:
     """Get the parameter file for Microsoft's deployment template. The `Link` header names the template."""
+    from shared.parameters.of_run import parameter_file_of  # It stays out of a cold start.
+
     records = context.clients.records
     report = records.report(or_404(records.run(run_id), run_id), "report")
     if report is None:

@@ -3,19 +3,18 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from secrets import token_hex
 
 import azure.durable_functions as df
-import azure.functions as func
 
 from api.admission import check_allowed
 from api.authority import require_still
 from api.engine import ENDED, launch
 from api.problems import Refusal
-from api.routing import blueprint, log
-from shared.clients import Clients, current
+from api.routing import log
+from shared.clients import Clients
 from shared.clients.notifier import NotificationError
 from shared.clients.records.runs import new_run_id
 from shared.clients.records.schedules import Schedules
@@ -32,12 +31,6 @@ from shared.schedule.schedules import Announcer, RunningCheck, Schedule, SiteSch
 _TAKE_OVER_AFTER = timedelta(minutes=5)
 """A host that has claimed a start or a notification is taken to have died if it needs longer than this."""
 _UNAPPLIED = (Outcome.REJECTED, Outcome.EXPIRED)
-
-
-@blueprint.timer_trigger(arg_name="timer", schedule="0 * * * * *", use_monitor=False)
-@blueprint.durable_client_input("engine")
-def run_due_schedules(timer: func.TimerRequest, engine: df.SyncDurableFunctionsClient) -> None:
-    tend_schedules(current(), engine, datetime.now(UTC))
 
 
 def tend_schedules(clients: Clients, engine: df.SyncDurableFunctionsClient, now: datetime) -> None:

@@ -4,14 +4,12 @@ import json
 import logging
 from datetime import UTC, datetime, timedelta
 
-import azure.functions as func
 from azure.durable_functions import SyncDurableFunctionsClient
 from durabletask.client import OrchestrationState, OrchestrationStatus
 
 from api.engine import ENDED, wake
-from api.routing import blueprint
 from shared.activity import CANCEL_EVENT, GATE_EVENT, SUPERSEDED
-from shared.clients import Clients, current
+from shared.clients import Clients
 from shared.clients.records.locks import Lease
 from shared.clients.records.reports import end_run
 from shared.clients.store.documents import attempt
@@ -21,10 +19,7 @@ _GIVEN_UP_AFTER = timedelta(hours=1)
 _log = logging.getLogger("rackready.upkeep")
 
 
-@blueprint.timer_trigger(schedule="0 * * * * *", arg_name="timer", use_monitor=False)
-@blueprint.durable_client_input(client_name="engine")
-def upkeep(timer: func.TimerRequest, engine: SyncDurableFunctionsClient) -> None:
-    clients = current()
+def tend_runs(clients: Clients, engine: SyncDurableFunctionsClient) -> None:
     for run_id, lease in clients.locks.leased_runs().items():
         try:
             _look_after(clients, engine, run_id, lease)
