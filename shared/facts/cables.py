@@ -1,6 +1,6 @@
 """Where each port's cable ends, held against where it should. Findings and the report's map both come from this."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -10,6 +10,7 @@ from shared.facts.lldp_frames import Neighbour
 from shared.facts.node import Node
 from shared.facts.ports import LINKS, PORTS, find_port, port_called
 from shared.facts.switch_names import is_called, is_on_port, is_same_switch, port_name
+from shared.grouping import grouped
 from shared.spec.model import SwitchPort
 
 
@@ -139,13 +140,10 @@ def _against_the_file(cable: Cable, switches_found: Sequence[str]) -> Cable:
 
 def _against_each_other(cables: list[Cable]) -> list[Cable]:
     """A node that has no port on the usual switch may be in another rack, so nothing is asked of it."""
-    namesakes: dict[str, list[str]] = defaultdict(list)
-    reached: set[tuple[str, str]] = set()
-    for cable in cables:
-        if switch := switch_of(cable):
-            namesakes[cable.name.casefold()].append(switch)
-            reached.add((cable.node.spec.name, switch))
+    placed = [(cable, switch) for cable in cables if (switch := switch_of(cable))]
+    namesakes = grouped((cable.name.casefold(), switch) for cable, switch in placed)
     usual = {name: _most_usual(switches) for name, switches in namesakes.items()}
+    reached = {(cable.node.spec.name, switch) for cable, switch in placed}
 
     def judged(cable: Cable) -> Cable:
         switch = usual.get(cable.name.casefold())

@@ -20,7 +20,7 @@ class Shown(Enum):
 
 
 def shown(planned: Item, read: Sequence[Item]) -> Shown:
-    last = next((item for item in read if (item.step, item.id) == (planned.step, planned.id)), None)
+    last = next((item for item in read if item.key == planned.key), None)
     if last is None:
         return _without_an_item(planned, read)
     if last.is_settled:
@@ -36,7 +36,7 @@ def _without_an_item(planned: Item, read: Sequence[Item]) -> Shown:
         return Shown.NOTHING
     is_disk = planned.step == clear_storage.NAME and planned.id.startswith("disk ")
     # A port that the file does not list has an item only until it has given up its name.
-    is_port = planned.port and (planned.step, planned.id) != (adapter_names.STEP.name, planned.port)
+    is_port = planned.port and planned.key != (adapter_names.STEP.name, planned.port)
     return Shown.GONE if is_disk or is_port else Shown.HOLDS
 
 

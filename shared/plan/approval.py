@@ -47,7 +47,7 @@ def within_standing_approval(items: Sequence[Item], contested: Collection[tuple[
     def objection(item: Item) -> str | None:
         if item.restarts or item.disruptive or item.destructive or item.step == GUARD:
             return _NOT_COVERED
-        return _CONTESTED if (item.step, item.id) in contested else None
+        return _CONTESTED if item.key in contested else None
 
     planned = [item for item in items if item.is_planned]
     for item in items:

@@ -60,7 +60,7 @@ def judge(target: Target, nonce: str, reading: Reading, approved: Reading | None
     has_changes = bool(tasks_for(changes)) or any(isinstance(restart, ServiceRestart) for restart in restarts)
     is_copied = target.delivery is Delivery.WINRM_COPY
     health, ports = _health(node), node.fact_if_known(PORTS)
-    owed = [item for item in changes if (item.step, item.id) == OWED_HOOK]
+    owed = [item for item in changes if item.key == OWED_HOOK]
     unsettled = [item for item in reading.items if not item.is_settled and item not in owed]
     unforeseen = [item for item in unsettled if not _is_lasting(item, (approved or reading).items)]
     return Assessment(
@@ -130,7 +130,7 @@ def _is_left_alone(node: Node) -> bool:
 
 
 def _is_stranger(items: Sequence[Item]) -> bool:
-    return any((item.step, item.id) == (GUARD, IDENTITY) for item in items)
+    return any(item.key == (GUARD, IDENTITY) for item in items)
 
 
 def _needs_reboot(reading: Reading) -> bool:

@@ -42,7 +42,7 @@ def tasks_for(items: Iterable[Item]) -> tuple[Task, ...]:
             Task(
                 **dict(sharing[0].operation or ()),
                 label=named if totals[step] <= _TASKS_NAMED else f"{step} change {counted[step]} of {totals[step]}",
-                items=tuple((item.step, item.id) for item in sharing),
+                items=tuple(item.key for item in sharing),
                 disruptive=any(item.disruptive for item in sharing),
             )
         )

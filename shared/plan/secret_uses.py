@@ -52,21 +52,21 @@ def uses_to_approve(node: Node) -> list[SecretUse]:
 
 def uses_approved_with(node: Node, plan: Sequence[Item]) -> Iterator[SecretUse]:
     """Only what the approver was shown: a node that was not read, or whose item was Blocked, gains nothing."""
-    shown = {(item.step, item.id) for item in plan if item.is_planned or item.action is Action.OK}
+    shown = {item.key for item in plan if item.is_planned or item.action is Action.OK}
     if (local_admin.STEP.name, "password") in shown:
         yield from password_uses(node)
     if _DIRECTORY_SECRET in shown:
         yield from (use for use in node.unapproved_uses if use.purpose == "directory")
     if any(item.step == sbe.NAME and item.is_planned for item in plan):
         yield from _copy_logons(node)
-    if not any((item.step, item.id) == (GUARD, IDENTITY) for item in plan):
+    if not any(item.key == (GUARD, IDENTITY) for item in plan):
         yield from transport_logons(node)
 
 
 def asks_for_secret(item: Item) -> bool:
     """Whether the item is there to show the approver a use."""
     is_logon = item.step == sbe.NAME and item.id.startswith(sbe.LOGON_AT)
-    return is_logon or (item.step, item.id) in ((local_admin.STEP.name, local_admin.SECRET), _DIRECTORY_SECRET)
+    return is_logon or item.key in ((local_admin.STEP.name, local_admin.SECRET), _DIRECTORY_SECRET)
 
 
 def _copy_logons(node: Node) -> list[SecretUse]:

@@ -63,7 +63,7 @@ def compare(node: Node) -> Iterator[Item]:
     own = list(_own_account(node))
     # A schedule that has given up on an item blocks it only after this comparison.
     to_fix = [item for item in own if not item.is_settled]
-    has_own_account = all(item.is_planned and (item.step, item.id) not in node.contested for item in to_fix)
+    has_own_account = all(item.is_planned and item.key not in node.contested for item in to_fix)
     yield from own
     yield from _other_admins(node, has_own_account)
 
@@ -140,7 +140,7 @@ def is_unchecked(item: Item) -> bool:
 
 
 def sets_password(item: Item) -> bool:
-    return (item.step, item.id) == (STEP.name, "password")
+    return item.key == (STEP.name, "password")
 
 
 def own_administrator(items: Iterable[Item]) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from shared.facts.hardware import PORT_ABILITIES, PortAbilities
 from shared.facts.node import Node
 from shared.facts.ports import LINKS, PORTS, Links, Port, Ports, cidr_of
+from shared.grouping import grouped
 from shared.scripts.protocol import FactReply
 from shared.spec.model import AddressMode, NodeSpec, PortSpec, SiteSpec
 from shared.steps.readiness import CHECKS
@@ -19,11 +20,7 @@ _CODES = (
 
 def findings_in_file(site: SiteSpec) -> dict[str, list[str]]:
     """Maps each finding, in words, to the nodes that would have it even if they matched the file."""
-    found: dict[str, list[str]] = {}
-    for spec in site.nodes:
-        for text in _findings(_as_the_file_has_it(spec, site)):
-            found.setdefault(text, []).append(spec.name)
-    return found
+    return grouped((text, spec.name) for spec in site.nodes for text in _findings(_as_the_file_has_it(spec, site)))
 
 
 def _findings(node: Node) -> Iterator[str]:

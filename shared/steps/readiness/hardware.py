@@ -1,11 +1,11 @@
 """What Microsoft's validation asks of a node's memory, TPM, drives and data disks."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from shared.facts.disks import STORAGE, Disk
 from shared.facts.hardware import HARDWARE, is_virtual
 from shared.facts.node import Node
+from shared.grouping import grouped
 from shared.items import Severity
 from shared.spec.model import Architecture
 from shared.steps.readiness.findings import OURS, Finding, NodeCheck
@@ -57,10 +57,8 @@ def disk_type(node: Node, media: str | None, bus: str) -> str | None:
 def by_type(node: Node, disks: Iterable[Disk]) -> dict[str, list[Disk]]:
     """Groups the disks that have a type, fastest first."""
     media = {model.casefold(): kind for model, kind in node.fact(HARDWARE).media.items()}
-    groups: dict[str | None, list[Disk]] = defaultdict(list)
-    for disk in disks:
-        groups[disk_type(node, media.get(disk.model.casefold()), disk.bus)].append(disk)
-    return {kind: groups[kind] for kind in _FASTEST_FIRST if groups[kind]}
+    groups = grouped((disk_type(node, media.get(disk.model.casefold()), disk.bus), disk) for disk in disks)
+    return {kind: groups[kind] for kind in _FASTEST_FIRST if kind in groups}
 
 
 def _data_disks(node: Node) -> dict[str, list[Disk]]:

@@ -1,6 +1,6 @@
 """Holds a node that is to be added or repaired against the running members, as Add-Server and Repair-Server do."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from ipaddress import IPv4Interface
@@ -12,6 +12,7 @@ from shared.facts.hardware import HARDWARE
 from shared.facts.node import Node
 from shared.facts.ports import PORTS, management_adapter, management_address, port_in_windows
 from shared.facts.site import Joining
+from shared.grouping import grouped
 from shared.items import Severity
 from shared.spec.model import Architecture, Connectivity, Topology
 from shared.steps.readiness.findings import OURS, Finding, NodeCheck
@@ -218,10 +219,7 @@ def zone_of(node: Node) -> str:
 
 
 def by_zone(nodes: Sequence[Node]) -> dict[str, list[Node]]:
-    zones = defaultdict(list)
-    for node in nodes:
-        zones[zone_of(node)].append(node)
-    return zones
+    return grouped((zone_of(node), node) for node in nodes)
 
 
 def _growth(node: Node, cluster: _Cluster) -> _Found:

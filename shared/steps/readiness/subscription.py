@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from shared.facts.node import Target
 from shared.facts.subscription import Attempt, Deployer, Grant
+from shared.grouping import grouped
 from shared.items import Severity
 from shared.steps.readiness.findings import OURS, Finding, NodeCheck
 
@@ -163,10 +164,9 @@ def roles(target: Target) -> Iterator[Finding]:
 @NodeCheck("policy-denies", OURS, fix="Have the policy's owner exempt the resource group from it.")
 def policies(target: Target) -> Iterator[Finding]:
     """An Azure policy would deny the cluster, its custom location, its vault or one of its storage accounts."""
-    arc, denied = target.spec.arc, dict[str, dict[str, list[str]]]()
-    for denial in target.subscription.denials:
-        denied.setdefault(denial.assignment_id, {}).setdefault(denial.policy, []).append(denial.resource)
-    for assignment, by_policy in denied.items():
+    arc = target.spec.arc
+    for assignment, denials in grouped((each.assignment_id, each) for each in target.subscription.denials).items():
+        by_policy = grouped((denial.policy, denial.resource) for denial in denials)
         name = assignment.rpartition("/")[2]
         scope = f"/subscriptions/{arc.subscription_id}/resourceGroups/{arc.resource_group}"
         exemption = ("--name", f"azure-local-{name}"[:64], "--policy-assignment", assignment, "--scope", scope)
@@ -178,7 +178,5 @@ def policies(target: Target) -> Iterator[Finding]:
 @NodeCheck("azure-not-checked", OURS, fix="See to the cause that the finding quotes.", severity=Severity.WARNING)
 def not_checked(target: Target) -> Iterator[Finding]:
     """Azure did not answer a question about the deployment. The run does not fail, but its answer cannot be Yes."""
-    questions = target.subscription.open_questions
-    for subject in dict.fromkeys(each.subject for each in questions):
-        first = next(each for each in questions if each.subject == subject)
+    for subject, (first, *_) in grouped((each.subject, each) for each in target.subscription.open_questions).items():
         yield Finding(f"{subject} in Azure", f"not checked: {first.cause}", "checked", fix=first.fix)
