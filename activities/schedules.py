@@ -11,7 +11,7 @@ from shared.clients import Clients
 from shared.clients.records.schedules import Schedules
 from shared.facts.node import Target
 from shared.options import Mode
-from shared.report.building.reports import NodeRecords
+from shared.report.building.node_records import NodeRecords
 from shared.run.record import Run, Stage
 from shared.run.store_errors import Damaged
 from shared.schedule.correction import Stop

@@ -15,7 +15,7 @@ from shared.facts.sign_in import SignInNote, Wait
 from shared.options import Mode
 from shared.plan.keys import key_of
 from shared.plan.secret_uses import directory_uses
-from shared.report.building.reports import NodeRecords
+from shared.report.building.node_records import NodeRecords
 from shared.run.reading import Reading
 from shared.run.record import Run, Stage
 from shared.run.state import NodeState

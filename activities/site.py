@@ -23,7 +23,7 @@ from shared.guards.site import (
     state_of_nodes,
 )
 from shared.plan.assess import compared, judge
-from shared.report.building.reports import NodeRecords
+from shared.report.building.node_records import NodeRecords, nodes_read
 from shared.run.record import Stage
 
 
@@ -67,7 +67,7 @@ def note_signs(clients: Clients, run_id: str, node: Node) -> None:
 
 def _stored_state(clients: Clients, run_id: str, nodes: Sequence[NodeRecords]) -> SiteState:
     definition = clients.records.definition(run_id)
-    site, read = definition.site, [node.reading.of(node.target) for node in nodes if node.reading]
+    site, read = definition.site, nodes_read(nodes)
     state = state_of_nodes(site, definition.run.options, read, _progress(clients, run_id))
     if not any(map(holds_pool, read)):
         state = SiteState(deploying=state.deploying, progress=state.progress)

@@ -10,7 +10,7 @@ from shared.clients.records.reports import node_records
 from shared.facts.site import Lifecycle
 from shared.facts.subscription import Subscription
 from shared.guards.lifecycle import with_lifecycle
-from shared.report.building.reports import NodeRecords
+from shared.report.building.node_records import NodeRecords, nodes_read
 from shared.run.store_errors import Damaged
 from shared.steps import readiness
 from shared.steps.order import steps_for
@@ -37,7 +37,7 @@ def read_subscription_if_old(clients: Clients, run_id: str) -> None:
 
 def _read(clients: Clients, run_id: str, nodes: Sequence[NodeRecords], since: datetime) -> Subscription:
     first, definition = nodes[0].target, clients.records.definition(run_id)
-    site = with_lifecycle(first.site, [node.reading.of(node.target) for node in nodes if node.reading])
+    site = with_lifecycle(first.site, nodes_read(nodes))
     if site.members or readiness.STEP not in steps_for(first):
         return Subscription(read_at=since)
     if site.lifecycle is not Lifecycle.TO_BE_DEPLOYED:

@@ -1,24 +1,23 @@
 """The one model behind every format of plan and report. A plan is a report whose outcome is `planned`."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
 from pydantic import Field, JsonValue
 
+from shared.facts.cables import CableState
 from shared.facts.restarts import Restart
 from shared.facts.site import Joining, Lifecycle
 from shared.items import Item
 from shared.model import Model
 from shared.options import Mode, RunOptions
 from shared.options.hooks import Hook
-from shared.report.building.cabling import CableReport
-from shared.report.building.joins import Join
 from shared.run.call_records import CallRecord
 from shared.run.record import Cancellation, CanDeploy, Decision, Outcome, Person, StandingApproval
-from shared.run.timeline import Span
-from shared.spec.model import Acceptance
-from shared.work.forecast import Forecast
+from shared.run.timeline import Forecast, Span
+from shared.spec.model import Acceptance, SwitchPort
 
 _FOR_SUPPORT = "For `rackready support`. Its keys can change in any release."
 NOT_READ, NOT_VERIFIED = (f"The run ended before this node was {what}" for what in ("read", "verified"))
@@ -83,6 +82,18 @@ class Since(Model):
     differences: tuple[Difference, ...] = ()
 
 
+class CableReport(Model):
+    port: str
+    mac: str
+    slot: str | None = None
+    heard: SwitchPort | None = Field(default=None, description="Where LLDP shows the cable to end.")
+    wanted: SwitchPort | None = Field(
+        default=None, description="The file's switch port or, for a wrong cable without one, the other nodes' switch."
+    )
+    state: CableState
+    note: str = Field(default="", description="The work that puts a wrong cable right, or why nothing is known.")
+
+
 class NodeReport(Model):
     name: str
     ready: bool
@@ -129,8 +140,14 @@ class NodeReport(Model):
     since: Since | None = None
     """None if the node was not read, or has no earlier read to be compared with."""
 
+    @property
+    def ever_planned(self) -> Iterable[Item]:
+        """The plan's work, and any that showed only in a later read."""
+        return {item.key: item for item in (*self.items, *self.planned) if item.is_planned}.values()
+
     def result_of(self, item: Item) -> ChangeResult | None:
-        return next((change.result for change in self.changes if (change.step, change.id) == item.key), None)
+        key = item.key
+        return next((change.result for change in self.changes if (change.step, change.id) == key), None)
 
 
 class PackageReport(Model):
@@ -147,6 +164,14 @@ class Doubt(Model):
     """A few words, or a key of the master file."""
     detail: str
     next_step: str
+
+
+class Join(Model):
+    way: Joining
+    nodes: tuple[str, ...] = Field(description="One node, or the pair by which a rack-aware cluster grows.")
+    run_on: str
+    run_as: str | None = Field(default=None, description="The deployment user, if the file names one.")
+    command: str
 
 
 class Report(Model):

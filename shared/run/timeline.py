@@ -1,4 +1,4 @@
-"""What a node was occupied with during a run, and when."""
+"""What a node was occupied with during a run and when, and how long a plan's work should take."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -31,3 +31,10 @@ class Span(Model):
     started: datetime
     ended: datetime
     problem: str | None = None
+
+
+class Forecast(Model):
+    minutes: int
+    """They count from the approval, without any wait for a maintenance window or for storage repair."""
+    restarts: int
+    """The most restarts that any one node takes."""

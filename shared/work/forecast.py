@@ -19,11 +19,12 @@ from shared.loop.phases import (
     Resuming,
 )
 from shared.loop.progress import Progress
-from shared.loop.waves import Wave
-from shared.model import Model
+from shared.loop.waves import Wave, plan_waves
+from shared.options import RunOptions
 from shared.options.hooks import Hook
 from shared.plan.requests import changes_and_deliveries
 from shared.run.state import Assessment, Policy
+from shared.run.timeline import Forecast
 from shared.steps import drivers
 
 _CALL_MINUTES = 5
@@ -32,11 +33,14 @@ _DOWNLOAD_MINUTES = 5
 _MINUTES = {Booting: _RESTART_MINUTES + _CALL_MINUTES, Copying: 0}
 
 
-class Forecast(Model):
-    minutes: int
-    """They count from the approval, without any wait for a maintenance window or for storage repair."""
-    restarts: int
-    """The most restarts that any one node takes."""
+type Compared = Mapping[int, tuple[Assessment, Sequence[Item]]]
+"""The assessment and the items of each node that was read, by its place in the file."""
+
+
+def site_forecast(nodes: Compared, options: RunOptions) -> Forecast | None:
+    policy = Policy.model_validate(options, from_attributes=True)
+    each = {index: node_forecast(found, items, policy) for index, (found, items) in nodes.items() if found.has_work}
+    return forecast(_waves(nodes, options), each)
 
 
 def forecast(waves: Sequence[Wave], nodes: Mapping[int, Forecast]) -> Forecast | None:
@@ -52,12 +56,11 @@ def node_forecast(found: Assessment, items: Sequence[Item], policy: Policy) -> F
     return Forecast(minutes=minutes, restarts=sum(isinstance(phase, Booting) for phase in phases))
 
 
-def ahead_of_window(
-    waves: Sequence[Wave], nodes: Mapping[int, tuple[Assessment, Sequence[Item]]], policy: Policy
-) -> dict[int, list[Item]]:
+def ahead_of_window(nodes: Compared, options: RunOptions) -> dict[int, list[Item]]:
     """The changes that are made while the window is closed. A node that waits for it holds up every later wave."""
+    policy = Policy.model_validate(options, from_attributes=True)
     made: dict[int, list[Item]] = {}
-    for wave in waves:
+    for wave in _waves(nodes, options):
         is_held = False
         for index in wave.nodes:
             node = _WellBehavedNode(*nodes[index])
@@ -66,6 +69,10 @@ def ahead_of_window(
         if is_held:
             break
     return made
+
+
+def _waves(nodes: Compared, options: RunOptions) -> Sequence[Wave]:
+    return plan_waves({index: found for index, (found, _) in nodes.items()}, options.batch_size)
 
 
 class _WellBehavedNode:

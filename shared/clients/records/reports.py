@@ -16,7 +16,8 @@ from shared.items import Item
 from shared.options import Mode
 from shared.parameters.file import file_problems
 from shared.parameters.of_run import parameter_file_of
-from shared.report.building.reports import NodeRecords, build_report
+from shared.report.building.node_records import NodeRecords
+from shared.report.building.reports import build_report
 from shared.report.formats.render import Kind, Rendered, files
 from shared.report.model import PARAMETER_FILE, NodeReport, Report
 from shared.report.text import moment

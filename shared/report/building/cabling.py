@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from pydantic import Field
-
 from shared.facts.cables import Cable, CableState, cables_of
 from shared.facts.cluster import is_member
 from shared.facts.lldp import LLDP, Lldp
@@ -13,20 +11,7 @@ from shared.facts.node import Node, UnreadableFact
 from shared.facts.ports import LINKS, PORTS
 from shared.grouping import grouped
 from shared.guards.machine import another_machine
-from shared.model import Model
-from shared.spec.model import SwitchPort
-
-
-class CableReport(Model):
-    port: str
-    mac: str
-    slot: str | None = None
-    heard: SwitchPort | None = Field(default=None, description="Where LLDP shows the cable to end.")
-    wanted: SwitchPort | None = Field(
-        default=None, description="The file's switch port or, for a wrong cable without one, the other nodes' switch."
-    )
-    state: CableState
-    note: str = Field(default="", description="The work that puts a wrong cable right, or why nothing is known.")
+from shared.report.model import CableReport
 
 
 def cabling(nodes: Sequence[Node]) -> dict[str, list[CableReport]]:

@@ -1,6 +1,6 @@
 """What became of each planned change: the last read says whether it holds, and the replies whether it was tried."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from shared.facts.system import RESTARTS, RestartMarks
@@ -19,20 +19,11 @@ from shared.work.tasks import RESTART_SERVICES
 _SERVICE_OF = {("Time", "peers"): "W32Time"}
 
 
-def ever_planned(node: NodeReport) -> Iterable[Item]:
-    """The plan's work, and any that showed only in a later read."""
-    return {item.key: item for item in (*node.items, *node.planned) if item.is_planned}.values()
-
-
-def last_read(node: NodeReport, planned: Item) -> Item | None:
-    return next((item for item in node.items if item.key == planned.key), None)
-
-
 def change_reports(node: NodeReport, state: NodeState, sent: Sequence[SentChange]) -> tuple[ChangeReport, ...]:
     """Returns nothing if an earlier release sent some of the changes, because it did not record which."""
     if sum(span.activity is Work.APPLY and not span.problem for span in node.timeline) > len(sent):
         return ()
-    return tuple(_change_report(node, state, item, sent) for item in ever_planned(node))
+    return tuple(_change_report(node, state, item, sent) for item in node.ever_planned)
 
 
 def _change_report(node: NodeReport, state: NodeState, item: Item, sent: Sequence[SentChange]) -> ChangeReport:

@@ -2,27 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from pydantic import Field
-
 from shared.facts.cluster import way_in
 from shared.facts.node import Node, Target
 from shared.facts.ports import management_address
 from shared.facts.site import Joining
-from shared.model import Model
-from shared.report.text import name_list
+from shared.report.model import Join
 from shared.spec.model import Architecture, Identity, Topology
 from shared.steps.readiness.directory import quoted
 from shared.steps.readiness.newcomer import by_zone, zone_of
-
-ROLES = ("Azure Stack HCI Device Management Role", "Key Vault Secrets User")
-
-
-class Join(Model):
-    way: Joining
-    nodes: tuple[str, ...] = Field(description="One node, or the pair by which a rack-aware cluster grows.")
-    run_on: str
-    run_as: str | None = Field(default=None, description="The deployment user, if the file names one.")
-    command: str
 
 
 def joins(nodes: Sequence[Node]) -> Iterator[Join]:
@@ -52,22 +39,6 @@ def _join(nodes: Sequence[Node], cmdlet: str, **lists: list[str]) -> Join:
         run_on=first.site.members[0],
         run_as=first.spec.deployment.user,
         command=f"{cmdlet} {' '.join(arguments)} -LocalAdminCredential (Get-Credential{admin})",
-    )
-
-
-def instructions(due: Sequence[Join]) -> str:
-    """It ends with a command, and so without a full stop that could be copied with it."""
-    names, first = name_list(name for join in due for name in join.nodes), due[0]
-    old_machine = ""
-    if repaired := name_list(join.nodes[0] for join in due if join.way is Joining.REPAIR):
-        old_machine = (
-            f"If Azure still has the Arc machine that {repaired} had before it was reinstalled, delete its lock and "
-            "then that machine, and register the node again. Leave the data disks as they are. "
-        )
-    commands = " and, when that has finished: ".join(join.command for join in due)
-    return (
-        f"{old_machine}Give the Arc identity of {names} the roles {' and '.join(ROLES)} on the resource group. "
-        f"Then sign in to {first.run_on} as {first.run_as or 'the deployment user'}, and run: {commands}"
     )
 
 

@@ -1,16 +1,13 @@
 """Builds the plan and the report from the nodes' records, and decides who is ready and what the run exits with."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
-from shared.facts.node import Node, Target, UnreadableFact
-from shared.facts.system import SYSTEM, System
+from shared.facts.system import SYSTEM
 from shared.guards.lifecycle import with_lifecycle
 from shared.items import Action, Item
-from shared.loop.waves import plan_waves
 from shared.options import Mode
 from shared.plan.compare import compare_across
 from shared.report.building.cabling import cabling
@@ -18,53 +15,20 @@ from shared.report.building.change_results import change_reports, hook_results
 from shared.report.building.digest import plan_digest
 from shared.report.building.doubts import doubts
 from shared.report.building.joins import joins, unchecked_for_joining
+from shared.report.building.node_records import NodeRecords, nodes_read
 from shared.report.building.observed import observe
-from shared.report.building.restarts import is_restart_unconfirmed, restarts_seen
 from shared.report.judging.disruption import refused_drains
 from shared.report.judging.findings import items_that_remain
 from shared.report.judging.verdict import verdict
 from shared.report.model import NOT_READ, NOT_VERIFIED, NodeReport, PackageReport, Report
-from shared.run.call_records import CallRecord
-from shared.run.reading import Reading
 from shared.run.record import Answer, CanDeploy, Decision, Outcome, Run, Stage
-from shared.run.sent import SentChange
-from shared.run.state import Assessment, NodeState, Policy, StageResult, last_state
 from shared.scripts.assembly import sha256_of
 from shared.spec.model import SiteSpec
 from shared.spec.problems import SpecProblem
 from shared.steps.order import STEPS, steps_for
 from shared.steps.readiness import checker, in_azure
 from shared.steps.readiness.unchecked import unchecked
-from shared.work.forecast import Forecast, ahead_of_window, forecast, node_forecast
-
-
-@dataclass(frozen=True)
-class NodeRecords:
-    target: Target
-    stages: Mapping[Stage, StageResult]
-    """The stages that the node has been through, in order."""
-    reading: Reading | None
-    """The node's last reading."""
-    sent: Sequence[SentChange] = ()
-    """The changes and the calls are both listed oldest first."""
-    calls: Sequence[CallRecord] = ()
-    damage: tuple[str, ...] = ()
-    """What is wrong with each of its records that could not be read."""
-
-    @property
-    def system(self) -> System | None:
-        with suppress(UnreadableFact):
-            return self.reading.of(self.target).fact(SYSTEM) if self.reading else None
-        return None
-
-    @property
-    def state(self) -> NodeState:
-        return last_state(self.stages)
-
-    @property
-    def had_work(self) -> bool:
-        plan = self.stages.get(Stage.PLAN)
-        return plan is not None and plan.state.assessment is not None and plan.state.assessment.has_work
+from shared.work.forecast import Compared, ahead_of_window, site_forecast
 
 
 def build_plan(
@@ -76,12 +40,11 @@ def build_plan(
 ) -> Report:
     site_records = _placed(site_records)
     nodes = [
-        _node_report(records, items, items, last_stage=Stage.PLAN, halted=False)
-        for records, items in _with_items(site_records)
+        _node_report(records, items, items, Stage.PLAN, halted=False) for records, items in _with_items(site_records)
     ]
     digest = plan_digest(site, run.options, nodes)
     plan = _report(run, site_records, nodes, now, Outcome.PLANNED)
-    expected = None if refused_drains(plan) else _forecast(run, site_records, nodes)
+    expected = None if refused_drains(plan) else site_forecast(_compared(site_records, nodes), run.options)
     return _answered(plan.model_copy(update={"plan_digest": digest, "expected": expected}), site_records, file_problems)
 
 
@@ -92,27 +55,6 @@ def is_blocked_by_peers(site_records: Sequence[NodeRecords], name: str) -> bool:
         for records, items in _with_items(site_records)
     ]
     return any(node.name == name and item.action is Action.BLOCKED for node, item in items_that_remain(nodes))
-
-
-def _forecast(run: Run, site_records: Sequence[NodeRecords], nodes: Sequence[NodeReport]) -> Forecast | None:
-    policy = Policy.model_validate(run.options, from_attributes=True)
-    facts = _assessments(site_records)
-    each = {index: node_forecast(found, nodes[index].items, policy) for index, found in facts.items() if found.has_work}
-    return forecast(plan_waves(facts, run.options.batch_size), each)
-
-
-def _with_window(run: Run, site_records: Sequence[NodeRecords], nodes: Sequence[NodeReport]) -> list[NodeReport]:
-    policy, facts = Policy.model_validate(run.options, from_attributes=True), _assessments(site_records)
-    each = {index: (found, nodes[index].items) for index, found in facts.items()}
-    made = ahead_of_window(plan_waves(facts, run.options.batch_size), each, policy)
-    return [
-        node.model_copy(update={"ahead_of_window": tuple(item.key for item in made.get(index, ()))})
-        for index, node in enumerate(nodes)
-    ]
-
-
-def _assessments(site_records: Sequence[NodeRecords]) -> dict[int, Assessment]:
-    return {index: found for index, records in enumerate(site_records) if (found := records.state.assessment)}
 
 
 def build_report(
@@ -132,54 +74,42 @@ def build_report(
     has_begun = any(Stage.APPLY in records.stages for records in site_records)
     approved = has_begun or (decision is not None and decision.answer is Answer.APPROVE)
     planned = {node.name: node.items for node in plan.nodes} if plan else {}
-    nodes = [
-        _node_report(
-            records,
-            planned.get(records.target.spec.name, items),
-            items,
-            last_stage=Stage.VERIFY if (approved or error) and not verified else Stage.PLAN,
-            halted=approved and bool(error or outcome),
-        )
-        for records, items in _with_items(site_records)
-    ]
-    if approved:
-        nodes = [
-            node
-            if records.damage
-            else node.model_copy(update={"changes": change_reports(node, records.state, records.sent)})
-            for node, records in zip(nodes, site_records, strict=True)
-        ]
+    last_stage = Stage.VERIFY if (approved or error) and not verified else Stage.PLAN
+    halted = approved and bool(error or outcome)
+    nodes = []
+    for records, items in _with_items(site_records):
+        node = _node_report(records, planned.get(records.target.spec.name, items), items, last_stage, halted)
+        if approved and not records.damage:
+            node = node.model_copy(update={"changes": change_reports(node, records.state, records.sent)})
+        nodes.append(node)
     if outcome is None and run.mode is Mode.PLAN and not error:
         outcome = Outcome.PLANNED
     elif outcome is None:
         outcome = Outcome.READY if not error and all(node.ready for node in nodes) else Outcome.NOT_READY
-    details: dict[str, object] = {
-        "plan_digest": plan.plan_digest if plan else None,
-        "decision": decision,
-        "error": error,
-    }
-    details |= {"expected": plan.expected} if plan and outcome is Outcome.PLANNED else {}
-    return _answered(
-        _report(run, site_records, nodes, now, outcome).model_copy(update=details), site_records, file_problems
-    )
+    report = _report(run, site_records, nodes, now, outcome).model_copy(update={"decision": decision, "error": error})
+    if plan:
+        expected = plan.expected if outcome is Outcome.PLANNED else None
+        report = report.model_copy(update={"plan_digest": plan.plan_digest, "expected": expected})
+    return _answered(report, site_records, file_problems)
 
 
 def _placed(site_records: Sequence[NodeRecords]) -> list[NodeRecords]:
     """Where the site stands goes by the last facts, since a member that the plan could not read may have answered."""
     names = (records.target.spec.name for records in site_records)
-    site = with_lifecycle(site_records[0].target.site, _read(site_records), names)
+    site = with_lifecycle(site_records[0].target.site, nodes_read(site_records), names)
     return [replace(records, target=replace(records.target, site=site)) for records in site_records]
 
 
-def _read(site_records: Sequence[NodeRecords]) -> list[Node]:
-    return [records.reading.of(records.target) for records in site_records if records.reading]
+def _compared(site_records: Sequence[NodeRecords], nodes: Sequence[NodeReport]) -> Compared:
+    assessments = enumerate(records.state.assessment for records in site_records)
+    return {index: (found, nodes[index].items) for index, found in assessments if found}
 
 
 def _answered(report: Report, site_records: Sequence[NodeRecords], file_problems: Sequence[SpecProblem]) -> Report:
     """The doubts are stored with the report, so that it keeps its answer under any later release."""
     if verdict(report).can_deploy is CanDeploy.YES:
         found = doubts(report, site_records[0].target, file_problems)
-        report = report.model_copy(update={"doubts": found, "joins": tuple(joins(_read(site_records)))})
+        report = report.model_copy(update={"doubts": found, "joins": tuple(joins(nodes_read(site_records)))})
     answer = verdict(report).can_deploy
     codes = {item.code for node in report.nodes for item in node.items}
     checker_ran = report.options.environment_checker and checker.NOT_RUN.code not in codes
@@ -196,9 +126,13 @@ def _report(
 ) -> Report:
     package = site_records[0].target.package
     restarts = (restart for node in nodes for restart in node.restart_required)
-    cables = cabling(_read(site_records))
+    cables = cabling(nodes_read(site_records))
     if outcome is Outcome.PLANNED and run.options.window:
-        nodes = _with_window(run, site_records, nodes)
+        made = ahead_of_window(_compared(site_records, nodes), run.options)
+        nodes = [
+            node.model_copy(update={"ahead_of_window": tuple(item.key for item in made.get(index, ()))})
+            for index, node in enumerate(nodes)
+        ]
     return Report(
         run_id=run.run_id,
         site=run.site,
@@ -234,12 +168,12 @@ def _exit_code(run: Run, site_records: Sequence[NodeRecords], nodes: Sequence[No
 
 
 def _node_report(
-    records: NodeRecords, planned: tuple[Item, ...], items: tuple[Item, ...], *, last_stage: Stage, halted: bool
+    records: NodeRecords, planned: tuple[Item, ...], items: tuple[Item, ...], last_stage: Stage, halted: bool
 ) -> NodeReport:
-    state, system = records.state, records.system
-    facts = records.reading.reply.facts if records.reading else {}
+    state, node = records.state, records.reading.of(records.target) if records.reading else None
+    system = node.fact_if_known(SYSTEM) if node else None
     restarts = records.reading.restart_required if records.reading else ()
-    is_unconfirmed = is_restart_unconfirmed(records.stages, records.sent)
+    is_unconfirmed = records.is_restart_unconfirmed
     errors = (state.hook_error, state.error, state.delivery_error, *records.damage)
     error = "; ".join(dict.fromkeys(filter(None, errors))) or None
     # Only a read that comes after everything we did can show a node ready.
@@ -250,7 +184,7 @@ def _node_report(
         ready=not error and not restarts and all(item.is_settled for item in items),
         error=error,
         passes=state.passes,
-        restarts=restarts_seen(records.stages, records.sent),
+        restarts=records.restarts_seen,
         restart_unconfirmed=is_unconfirmed,
         restart_required=() if is_unconfirmed else restarts,
         drifted=state.drifted,
@@ -263,20 +197,20 @@ def _node_report(
         hooks=hook_results(records.sent),
         planned=planned,
         items=items,
-        timeline=tuple(span for result in records.stages.values() for span in result.timeline),
+        timeline=records.timeline,
         arc_id=records.target.spec.arc.resource_id,
         serial_number=system.serial_number if system else None,
         os_build=system.os_build if system else None,
         calls=tuple(records.calls),
         spec=records.target.spec.payload(),
-        facts={name: fact.value for name, fact in facts.items()},
-        observed=observe(records.reading.of(records.target)) if records.reading else None,
+        facts={name: fact.value for name, fact in node.facts.items()} if node else {},
+        observed=observe(node) if node else None,
     )
 
 
 def _with_items(site_records: Sequence[NodeRecords]) -> Iterator[tuple[NodeRecords, tuple[Item, ...]]]:
     """Pairs each node with its items. Those from comparing it with the other nodes are sorted in by step."""
-    nodes = _read(site_records)
+    nodes = nodes_read(site_records)
     selected = [{step.name for step in steps_for(node)} for node in nodes]
     found: dict[str, list[Item]] = defaultdict(list)
     for step in STEPS:

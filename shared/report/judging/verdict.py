@@ -1,19 +1,18 @@
 """The answer to the report's question, such as "can I deploy?", and what to do next."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from shared.facts.site import Lifecycle
+from shared.facts.site import Joining, Lifecycle
 from shared.options import Mode, RunOptions
-from shared.report.building.joins import instructions
 from shared.report.judging import endings
 from shared.report.judging.consequences import Effect, consequences, whom, wiped_nodes
 from shared.report.judging.disruption import ONLY_MEMBER, has_work, needs_restart, refused_drains, work_of
 from shared.report.judging.findings import is_finding, is_obstacle, items_that_remain
 from shared.report.judging.questions import wording
 from shared.report.judging.root_causes import an_apply_would_fix
-from shared.report.model import PARAMETER_FILE, Doubt, NodeReport, Report
+from shared.report.model import PARAMETER_FILE, Doubt, Join, NodeReport, Report
 from shared.report.text import all_of, count, few, name_list
 from shared.run.record import CanDeploy, Outcome
 
@@ -27,6 +26,7 @@ class Tone(StrEnum):
 
 WORST_FIRST = (Tone.BAD, Tone.WARNING, Tone.PLAIN, Tone.GOOD)
 _DOUBTS_NAMED = 3
+_ROLES_TO_JOIN = "Azure Stack HCI Device Management Role and Key Vault Secrets User"
 _IN_THE_HEADLINE = (Effect.DESTROYS, Effect.RESTARTS, Effect.CLUSTER, Effect.WAITS, Effect.DURATION)
 
 
@@ -145,12 +145,12 @@ def _matching(report: Report) -> Verdict:
     if report.doubts:
         headline = f"{match} the file, but the answer still depends on {_subjects(report.doubts)}."
         next_steps = [*dict.fromkeys(doubt.next_step for doubt in report.doubts)]
-        next_steps += [instructions(report.joins)] if report.joins else []
+        next_steps += [how_to_join(report.joins)] if report.joins else []
         return Verdict(CanDeploy.NOT_KNOWN, headline, " ".join(next_steps))
     if report.joins:
         names = name_list(name for join in report.joins for name in join.nodes)
         headline = f"{match} the file. The cluster is in service, and {names} can join it."
-        return Verdict(CanDeploy.YES, headline, instructions(report.joins))
+        return Verdict(CanDeploy.YES, headline, how_to_join(report.joins))
     next_step = "Nothing. The cluster is already deployed." if report.stands.has_cluster else handover(report.template)
     return Verdict(CanDeploy.YES, f"{match} the file. The site is ready.", next_step)
 
@@ -165,6 +165,22 @@ def handover(template: str | None) -> str:
     if template:
         return f"Validate and deploy the cluster with Microsoft's template {template} and the saved {PARAMETER_FILE}."
     return "Validate and deploy the cluster. `rackready parameters` writes its parameter file."
+
+
+def how_to_join(due: Sequence[Join]) -> str:
+    """It ends with a command, and so without a full stop that could be copied with it."""
+    names, first = name_list(name for join in due for name in join.nodes), due[0]
+    old_machine = ""
+    if repaired := name_list(join.nodes[0] for join in due if join.way is Joining.REPAIR):
+        old_machine = (
+            f"If Azure still has the Arc machine that {repaired} had before it was reinstalled, delete its lock and "
+            "then that machine, and register the node again. Leave the data disks as they are. "
+        )
+    commands = " and, when that has finished: ".join(join.command for join in due)
+    return (
+        f"{old_machine}Give the Arc identity of {names} the roles {_ROLES_TO_JOIN} on the resource group. "
+        f"Then sign in to {first.run_on} as {first.run_as or 'the deployment user'}, and run: {commands}"
+    )
 
 
 def _planned(report: Report) -> Verdict:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from shared.facts.cables import CableState, describe_place
 from shared.grouping import grouped
-from shared.report.building.cabling import CableReport
-from shared.report.model import NodeReport, Report
+from shared.report.model import CableReport, NodeReport, Report
 from shared.report.text import count, name_list
 from shared.spec.model import SwitchPort
 

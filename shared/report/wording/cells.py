@@ -5,7 +5,6 @@ from collections.abc import Container
 
 from shared.facts.restarts import ProcessRestart, Restart, ServiceRestart
 from shared.items import Action, Item
-from shared.report.building.change_results import last_read
 from shared.report.judging.consequences import is_ahead_of_window
 from shared.report.model import ChangeResult, NodeReport, Report
 from shared.report.text import count
@@ -91,8 +90,8 @@ def _with_note(value: str, note: str) -> str:
 
 def after(node: NodeReport, planned: Item) -> tuple[str, str]:
     """The value at the last read, and what became of the change."""
-    last, result = last_read(node, planned), node.result_of(planned)
-    if result is None:
+    last = next((item for item in node.items if item.key == planned.key), None)
+    if (result := node.result_of(planned)) is None:
         return _after_by_reading(node, planned, last)
     if result in (ChangeResult.DONE, ChangeResult.NOT_NEEDED):
         value = now(last) if last else wanted(planned) if result is ChangeResult.DONE else "gone"

@@ -7,7 +7,6 @@ from shared.grouping import grouped
 from shared.items import Action, Item
 from shared.options import Mode
 from shared.plan.secret_uses import asks_for_secret
-from shared.report.building.change_results import ever_planned
 from shared.report.judging.consequences import consequences
 from shared.report.judging.disruption import refused_drains
 from shared.report.judging.endings import Tense, tense, was_applied
@@ -231,7 +230,7 @@ def _to_make(report: Report) -> Section:
 
 
 def _results(report: Report) -> Section:
-    tried = in_step_order(report, ((node, item) for node in report.nodes for item in ever_planned(node)))
+    tried = in_step_order(report, ((node, item) for node in report.nodes for item in node.ever_planned))
     tried.sort(key=lambda pair: _URGENCY[pair[0].result_of(pair[1]) or ChangeResult.UNKNOWN])
     rows = merged(report, ((node, (label(item), now(item), *after(node, item))) for node, item in tried))
     rows = tuple(sorted(rows, key=lambda row: row[-1] in (DONE, NOT_NEEDED)))

@@ -8,7 +8,8 @@ from shared.items import Item
 from shared.loop.waves import Wave
 from shared.options import RunOptions
 from shared.run.state import Assessment, Policy
-from shared.work.forecast import Forecast, forecast, node_forecast
+from shared.run.timeline import Forecast
+from shared.work.forecast import forecast, node_forecast
 from tests.support import reports as r
 
 DRIVER = Item(step="Drivers", id="stor1", action="Skipped", restarts=True)

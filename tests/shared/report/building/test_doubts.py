@@ -6,7 +6,8 @@ from shared.facts.node import Target
 from shared.items import Item
 from shared.options import Mode, RunOptions
 from shared.parameters.file import file_problems
-from shared.report.building.reports import NodeRecords, build_report
+from shared.report.building.node_records import NodeRecords
+from shared.report.building.reports import build_report
 from shared.report.formats.render import files
 from shared.report.judging.verdict import verdict
 from shared.report.model import Report

@@ -3,7 +3,8 @@ import pytest
 from shared.facts.node import Target
 from shared.items import Item
 from shared.options import Mode, RunOptions
-from shared.report.building.reports import NodeRecords, build_plan
+from shared.report.building.node_records import NodeRecords
+from shared.report.building.reports import build_plan
 from shared.report.formats.junit import junit
 from shared.report.judging.verdict import verdict
 from shared.report.wording.sections import sections

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from shared.report.building.restarts import is_restart_unconfirmed, restarts_seen
+from shared.report.building.node_records import NodeRecords
 from shared.run.record import Stage
 from shared.run.sent import SentChange
 from shared.run.state import Assessment, NodeState, StageResult
@@ -47,5 +47,5 @@ CASES = {
 
 @pytest.mark.parametrize(("sent", "last", "restarts", "unconfirmed"), CASES.values(), ids=CASES)
 def test_a_restart_is_counted_or_said_to_be_unconfirmed(sent, last, restarts, unconfirmed):
-    stages = {Stage.PLAN: stage(0, "a"), Stage.APPLY: last}
-    assert (restarts_seen(stages, sent), is_restart_unconfirmed(stages, sent)) == (restarts, unconfirmed)
+    node = NodeRecords(target=None, stages={Stage.PLAN: stage(0, "a"), Stage.APPLY: last}, reading=None, sent=sent)
+    assert (node.restarts_seen, node.is_restart_unconfirmed) == (restarts, unconfirmed)

@@ -5,7 +5,8 @@ import pytest
 from shared.facts.node import Target
 from shared.items import Action, Item
 from shared.options import Mode, RunOptions
-from shared.report.building.reports import NodeRecords, build_plan
+from shared.report.building.node_records import NodeRecords
+from shared.report.building.reports import build_plan
 from shared.report.formats.approval_notice import approval_notice
 from shared.report.formats.junit import junit
 from shared.report.formats.markdown import markdown

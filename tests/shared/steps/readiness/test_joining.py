@@ -7,7 +7,8 @@ import pytest
 from shared.facts.site import SiteState
 from shared.guards.lifecycle import with_lifecycle
 from shared.plan.compare import compare
-from shared.report.building.joins import instructions, joins
+from shared.report.building.joins import joins
+from shared.report.judging.verdict import how_to_join
 from shared.spec.model import ArcMachine, Deployment
 from shared.steps import clear_storage, hostname, readiness
 from shared.steps.readiness.newcomer import FIRST_DEPLOYMENT_ONLY
@@ -195,7 +196,7 @@ def test_a_repair_comes_before_an_addition():
         "Repair-Server -Name 'n03' -LocalAdminCredential (Get-Credential 'azl-admin')",
         "Add-Server -Name 'n04' -HostIpv4 '192.0.2.14' -LocalAdminCredential (Get-Credential 'azl-admin')",
     ]
-    assert [word for word in ("lock", "Key Vault Secrets User", "n01") if word not in instructions(due)] == []
+    assert [word for word in ("lock", "Key Vault Secrets User", "n01") if word not in how_to_join(due)] == []
 
 
 def test_a_rack_aware_cluster_grows_by_one_node_in_each_zone():
