@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from shared.report.formats.page import page, template
+from shared.report.formats.page import page
+from shared.report.formats.templating import templates
 from shared.report.judging.consequences import wiped_nodes
 from shared.report.judging.verdict import Tone
 from shared.report.model import Report
@@ -38,4 +39,4 @@ def answer_page(plan: Report, gate: GateView) -> str:
 
 
 def refusal_page(title: str, detail: str) -> str:
-    return template("refusal.html").render(title=title, lines=detail.splitlines())
+    return templates().get_template("refusal.html").render(title=title, lines=detail.splitlines())
