@@ -8,6 +8,7 @@ from rich.console import Console
 from cli.terminal.console import show_table, write, write_prose
 from shared.items import Action
 from shared.options import Mode
+from shared.report.judging.disruption import work_of
 from shared.report.judging.endings import was_applied
 from shared.report.judging.findings import items_that_remain
 from shared.report.judging.verdict import WORST_FIRST, Tone, handover, outcome_text, verdict
@@ -50,18 +51,8 @@ def show_sites(console: Console, reports: Sequence[Report]) -> None:
     """One table for several runs, and a last line for the one that is worst off."""
     _heading(console, "Sites")
     has_cluster = any(report.stands.has_cluster for report in reports)
-    headers = (
-        "Site",
-        "Outcome",
-        "Ready?" if has_cluster else "Deploy?",
-        "Matching",
-        "To change",
-        "Wipes",
-        "Blocked",
-        "Errors",
-        "Exit",
-    )
-    show_table(headers, map(_site_row, reports), console)
+    rows = [_site_row(report, "Ready?" if has_cluster else "Deploy?") for report in reports]
+    show_table(list(rows[0]), ([str(cell) for cell in row.values()] for row in rows), console)
     write(console)
     worst = min(reports, key=lambda report: (-report.exit_code, WORST_FIRST.index(verdict(report).tone)))
     judged, nodes = verdict(worst), (node for report in reports for node in report.nodes)
@@ -81,18 +72,19 @@ def _conclude(console: Console, report: Report, line: str, tone: Tone) -> None:
     write_prose(console, line, f"bold {_COLOURS[tone]}")
 
 
-def _site_row(report: Report) -> tuple[str, ...]:
-    items = [item for node in report.nodes for item in node.items]
-    numbers = (
-        sum(item.is_planned for item in items),
-        sum(item.is_planned and item.destructive for item in items),
-        sum(item.action is Action.BLOCKED for _, item in items_that_remain(report.nodes)),
-        bool(report.error) + sum(bool(node.error) for node in report.nodes),
-        report.exit_code,
-    )
-    ready = f"{sum(node.ready for node in report.nodes)}/{len(report.nodes)}"
-    outcome = outcome_text(report.outcome, report.options, report.was_refused)
-    return report.site, outcome, verdict(report).answer, ready, *map(str, numbers)
+def _site_row(report: Report, question: str) -> dict[str, object]:
+    work = [item for node in report.nodes for item in work_of(node)]
+    return {
+        "Site": report.site,
+        "Outcome": outcome_text(report.outcome, report.options, report.was_refused),
+        question: verdict(report).answer,
+        "Matching": f"{sum(node.ready for node in report.nodes)}/{len(report.nodes)}",
+        "To change": len(work),
+        "Wipes": sum(item.destructive for item in work),
+        "Blocked": sum(item.action is Action.BLOCKED for _, item in items_that_remain(report.nodes)),
+        "Errors": bool(report.error) + sum(bool(node.error) for node in report.nodes),
+        "Exit": report.exit_code,
+    }
 
 
 def _section(console: Console, section: Section) -> None:

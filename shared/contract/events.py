@@ -6,10 +6,10 @@ from typing import Literal
 
 from shared.model import Model
 from shared.options import Mode
-from shared.report.formats.mail import cut, inert
+from shared.report.formats.mail import inert
 from shared.report.judging.verdict import outcome_text, verdict
 from shared.report.model import Report
-from shared.report.text import labelled, moment
+from shared.report.text import cut, labelled, moment
 from shared.run.record import CanDeploy, NodeItem, Outcome
 from shared.schedule.news import EventKind, ScheduleEvent, shows_drift
 from shared.settings import Settings

@@ -8,8 +8,8 @@ from shared.fleet.model import Alert, AlertKind, Fleet, FleetSite
 from shared.fleet.rows import OpenRun, Row, ScheduleSummary, Summary
 from shared.fleet.words import age, minute
 from shared.report.formats.render import Kind
-from shared.report.judging.verdict import WORST_FIRST, Tone
-from shared.run.record import CanDeploy, Stage
+from shared.report.judging.verdict import WORST_FIRST, tone_of
+from shared.run.record import Stage
 
 _OVERDUE_AFTER = timedelta(minutes=30)
 """A site's schedules take turns, so one may have to wait for another's check."""
@@ -25,10 +25,6 @@ type _SiteLink = Callable[[str, Kind], str]
 def overview(rows: Iterable[Row], now: datetime, link: Link, label: str | None = None) -> Fleet:
     sites = (_site(row, now, partial(link, row.site)) for row in rows)
     return Fleet(label=label, as_of=now, sites=tuple(sorted(sites, key=_rank)))
-
-
-def tone_of(answer: CanDeploy | None) -> Tone:
-    return {CanDeploy.YES: Tone.GOOD, CanDeploy.NO: Tone.BAD, None: Tone.PLAIN}.get(answer, Tone.WARNING)
 
 
 def _rank(site: FleetSite) -> tuple[object, ...]:

@@ -4,6 +4,7 @@ A row holds moments, never ages, so it stays true while nothing happens. `overvi
 """
 
 from datetime import datetime
+from functools import partial
 from typing import Self
 
 from pydantic import AwareDatetime, Field
@@ -14,12 +15,12 @@ from shared.options import Mode
 from shared.report.judging.latest_run import Evidence, Weight
 from shared.report.judging.verdict import verdict
 from shared.report.model import Report
-from shared.report.text import count, printable
+from shared.report.text import count, cut
 from shared.report.wording.brief import causes, ending
 from shared.run.record import CanDeploy, NodeItem, Outcome, Stage
 from shared.schedule.schedules import Schedule
 
-_LONGEST_TEXT = 240
+_clipped = partial(cut, mark="...")
 
 
 class Summary(Model):
@@ -131,8 +132,3 @@ def _items(items: tuple[NodeItem, ...]) -> str:
         return "a node that is not ready"
     node, step, item = items[0]
     return _clipped(f"{step} {item} on {node}") + (f" and {count(len(items) - 1, 'more item')}" if items[1:] else "")
-
-
-def _clipped(text: str) -> str:
-    line = printable(text)
-    return line if len(line) <= _LONGEST_TEXT else f"{line[: _LONGEST_TEXT - 3]}..."

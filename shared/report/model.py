@@ -16,7 +16,7 @@ from shared.options import Mode, RunOptions
 from shared.options.hooks import Hook
 from shared.run.call_records import CallRecord
 from shared.run.record import Cancellation, CanDeploy, Decision, Outcome, Person, StandingApproval
-from shared.run.timeline import Forecast, Span
+from shared.run.timeline import Forecast, Span, Work
 from shared.spec.model import Acceptance, SwitchPort
 
 _FOR_SUPPORT = "For `rackready support`. Its keys can change in any release."
@@ -227,6 +227,11 @@ class Report(Model):
         """Where the site stands, as far as any release's report can say."""
         has_member = any(node.cluster_member for node in self.nodes)
         return self.lifecycle or (Lifecycle.IN_SERVICE if has_member else Lifecycle.TO_BE_DEPLOYED)
+
+    def facts_at(self, *nodes: NodeReport) -> datetime:
+        """When the run last dealt with one of these. Waiting at the gate, or for a window, makes no facts newer."""
+        ends = (span.ended for node in nodes for span in node.timeline if span.activity is not Work.HOLD)
+        return max(ends, default=self.requested_at)
 
     @property
     def was_refused(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 
+LONGEST_LINE = 240
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 # Controls, what reorders text on screen, and what XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -21,6 +22,12 @@ _LONGEST_NAME_LIST = 160
 def printable(text: str) -> str:
     """One line that cannot move the cursor or pass for another line."""
     return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", " ".join(_COLOUR_CODE.sub("", text).split()))
+
+
+def cut(text: str, length: int = LONGEST_LINE, mark: str = "\N{HORIZONTAL ELLIPSIS}") -> str:
+    """One printable line of at most that length."""
+    line = printable(text)
+    return line if len(line) <= length else line[: length - len(mark)] + mark
 
 
 def printable_lines(text: str) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """What differs on a node since the site's last whole read, whether or not the master file speaks of it."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Self
 
 from pydantic import AwareDatetime, Field
@@ -10,7 +9,6 @@ from shared.model import Model
 from shared.report.building.watched_facts import Particular, administrator, particulars
 from shared.report.judging.verdict import limits
 from shared.report.model import ChangeResult, Difference, NodeReport, Report, Since
-from shared.run.timeline import Work
 from shared.steps.local_admin import own_administrator
 
 _UNTOUCHED = (ChangeResult.NOT_TRIED, ChangeResult.NOT_NEEDED)
@@ -32,13 +30,13 @@ class WholeReads(Model):
         by_node = dict(self.by_node)
         for node in (node for node in report.nodes if node.facts and not limits(report.options)):
             others = (read for read in by_node.get(node.name.lower(), ()) if read.run_id != report.run_id)
-            reads = (*others, Read(run_id=report.run_id, at=_read_at(report, node)))
+            reads = (*others, Read(run_id=report.run_id, at=report.facts_at(node)))
             by_node[node.name.lower()] = tuple(sorted(reads, key=lambda read: read.at, reverse=True)[:_KEPT])
         return type(self)(by_node=by_node)
 
     def before(self, report: Report, node: NodeReport) -> Read | None:
         """A run that waited at its gate can end after newer reads, and is not compared with those."""
-        reads, at = self.by_node.get(node.name.lower(), ()) if node.facts else (), _read_at(report, node)
+        reads, at = self.by_node.get(node.name.lower(), ()) if node.facts else (), report.facts_at(node)
         return next((read for read in reads if read.run_id != report.run_id and read.at <= at), None)
 
 
@@ -70,7 +68,3 @@ def _words(particular: Particular | None) -> str | None:
             return ", ".join(sorted(values)) or "none"
         case value:
             return str(value).strip() or "none"
-
-
-def _read_at(report: Report, node: NodeReport) -> datetime:
-    return max((span.ended for span in node.timeline if span.activity is not Work.HOLD), default=report.requested_at)

@@ -8,12 +8,12 @@ from datetime import datetime
 from shared.grouping import grouped
 from shared.plan.secret_uses import asks_for_secret
 from shared.report.formats import mail
-from shared.report.formats.mail import Card, Notice, as_html, cut, inert
+from shared.report.formats.mail import Card, Notice, as_html, inert
 from shared.report.judging.consequences import Effect, consequences, wiped_nodes
 from shared.report.judging.disruption import work_of
 from shared.report.judging.verdict import Tone, limits
 from shared.report.model import Report
-from shared.report.text import count, few, labelled, moment, printable
+from shared.report.text import LONGEST_LINE, count, cut, few, labelled, moment, printable
 from shared.report.wording.tables import in_step_order, node_names
 from shared.report.wording.view import View, view
 
@@ -122,7 +122,7 @@ def _steps(plan: Report) -> Iterator[str]:
         named = [_named(name, set(values)) for name, values in wanted.items()]
         rest = f"; and {count(len(named) - _MOST_OF_A_STEP, 'other')}" if len(named) > _MOST_OF_A_STEP else ""
         names = {node.name for node, _ in changes}
-        nodes = cut(node_names(plan, [node for node in plan.nodes if node.name in names]), mail.LONGEST_LINE // 4)
+        nodes = cut(node_names(plan, [node for node in plan.nodes if node.name in names]), LONGEST_LINE // 4)
         yield cut(f"{step} on {nodes}: {'; '.join(named[:_MOST_OF_A_STEP])}") + rest
 
 

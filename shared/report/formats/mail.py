@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from shared.model import Model
-from shared.report.text import labelled, printable
+from shared.report.text import LONGEST_LINE, cut, labelled
 from shared.report.wording.tables import Section
 
 MOST_ROWS = 6
-LONGEST_LINE = 240
 _MOST_WIPES = 20
 
 _MARKUP = re.compile(r"[<>&\[\]*`\\~]|(?<![^\W_])_|_(?![^\W_])")
@@ -54,12 +53,6 @@ def table_lines(table: Section) -> Iterator[str]:
 
 def more(left_out: int) -> Iterable[str]:
     return [f"and {left_out} more, which the link below shows"] if left_out > 0 else []
-
-
-def cut(text: str, length: int = LONGEST_LINE) -> str:
-    """One printable line of at most that length."""
-    line = printable(text)
-    return line if len(line) <= length else line[: length - 1] + "\N{HORIZONTAL ELLIPSIS}"
 
 
 def as_html(text: str) -> str:

@@ -9,7 +9,7 @@ from shared.report.formats import mail
 from shared.report.formats.mail import MOST_ROWS, Notice
 from shared.report.judging.endings import was_applied
 from shared.report.model import Report
-from shared.report.text import moment
+from shared.report.text import cut, moment
 from shared.report.wording.tables import Section
 from shared.report.wording.view import view
 from shared.run.record import NodeItem
@@ -30,7 +30,7 @@ class ScheduleHeading:
 
     def notice(self, news: str, lines: Iterable[str], path: str | None = None) -> Notice:
         link = html.escape(f"{self.api_url}/{path or f'schedules/{self.site}/{self.name}'}")
-        paragraphs = "".join(f"<p>{mail.as_html(mail.cut(line))}</p>" for line in lines)
+        paragraphs = "".join(f"<p>{mail.as_html(cut(line))}</p>" for line in lines)
         subject = mail.subject(self.label, f"rackready: {self.site} {news} (schedule {self.name})")
         return Notice(to=self.to, subject=subject, html=f'{paragraphs}<p><a href="{link}">{link}</a></p>')
 

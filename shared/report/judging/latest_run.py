@@ -10,7 +10,6 @@ from shared.report.judging.endings import was_applied
 from shared.report.judging.verdict import limits
 from shared.report.model import Report
 from shared.run.record import Outcome, Run
-from shared.run.timeline import Work
 
 
 class Weight(IntEnum):
@@ -35,8 +34,8 @@ class Evidence(Model):
 
     @classmethod
     def of(cls, report: Report) -> Self:
-        has_failed = report.outcome is Outcome.NOT_READY
-        return cls(run_id=report.run_id, weight=_weight(report), facts_at=_facts_at(report), has_failed=has_failed)
+        facts_at, has_failed = report.facts_at(*report.nodes), report.outcome is Outcome.NOT_READY
+        return cls(run_id=report.run_id, weight=_weight(report), facts_at=facts_at, has_failed=has_failed)
 
 
 class Standing(Model):
@@ -73,9 +72,3 @@ def _weight(report: Report) -> Weight:
     if report.mode is Mode.PLAN:
         return Weight.PLAN
     return Weight.PART if limits(report.options) or (was_cut_short and not all(were_read)) else Weight.WHOLE
-
-
-def _facts_at(report: Report) -> datetime:
-    """When the run last dealt with a node. Waiting at the gate, or for a window, makes its facts no newer."""
-    ends = (span.ended for node in report.nodes for span in node.timeline if span.activity is not Work.HOLD)
-    return max(ends, default=report.requested_at)

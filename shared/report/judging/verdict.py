@@ -1,6 +1,6 @@
 """The answer to the report's question, such as "can I deploy?", and what to do next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -39,7 +39,7 @@ class Verdict:
 
     @property
     def tone(self) -> Tone:
-        return {CanDeploy.YES: Tone.GOOD, CanDeploy.NO: Tone.BAD}.get(self.can_deploy, Tone.WARNING)
+        return tone_of(self.can_deploy)
 
     @property
     def answer(self) -> str:
@@ -49,6 +49,10 @@ class Verdict:
     def advice(self) -> str:
         """The next step, as it reads after "Next:"."""
         return self.next_step[0].lower() + self.next_step[1:]
+
+
+def tone_of(answer: CanDeploy | None) -> Tone:
+    return {CanDeploy.YES: Tone.GOOD, CanDeploy.NO: Tone.BAD, None: Tone.PLAIN}.get(answer, Tone.WARNING)
 
 
 def has_findings(report: Report) -> bool:
@@ -83,8 +87,13 @@ def _verdict(report: Report) -> Verdict:
         return Verdict(CanDeploy.NO, f"The saved plan {why}. Nothing was changed.", "Plan again, and apply that run.")
     if report.was_refused:
         return refusal(report.held_by)
-    if report.outcome in _UNAPPLIED:
-        return Verdict(CanDeploy.NO, *_UNAPPLIED[report.outcome](report))
+    if report.outcome is Outcome.REJECTED:
+        return Verdict(CanDeploy.NO, *endings.rejection(report))
+    if report.outcome is Outcome.EXPIRED:
+        return Verdict(CanDeploy.NO, *endings.expiry(report))
+    if report.outcome is Outcome.STALE:
+        headline = "The approval is stale: the plan now has another digest. Nothing was changed."
+        return Verdict(CanDeploy.NO, headline, "Read the new plan and approve its digest.")
     if report.outcome is Outcome.CANCELLED:
         return Verdict(CanDeploy.NO, endings.cancellation(report), _resumption(report) + _after_cancel(report))
     if report.error or report.exit_code == 2:
@@ -103,16 +112,6 @@ def refusal(held_by: str | None) -> Verdict:
     cause = f", because run {held_by} holds a lock on one of its nodes" if held_by else ""
     first = "Wait for that run or cancel it" if held_by else "See to the error"
     return Verdict(CanDeploy.NO, f"The run was refused{cause}. Nothing was changed.", f"{first}, then run it again.")
-
-
-_UNAPPLIED: dict[Outcome, Callable[[Report], tuple[str, str]]] = {
-    Outcome.REJECTED: endings.rejection,
-    Outcome.EXPIRED: endings.expiry,
-    Outcome.STALE: lambda _: (
-        "The approval is stale: the plan now has another digest. Nothing was changed.",
-        "Read the new plan and approve its digest.",
-    ),
-}
 
 
 def _after_cancel(report: Report) -> str:

@@ -1,7 +1,7 @@
 """The words that a table uses for one item, or for what became of it."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 from shared.facts.restarts import ProcessRestart, Restart, ServiceRestart
 from shared.items import Action, Item
@@ -26,11 +26,14 @@ _COUNTED = re.compile(r"\b([0-9]{1,9}) (partition|disk)\(s\)")
 
 
 def label(item: Item) -> str:
-    return f"{item.step}: {with_code(item)}"
+    return f"{item.step}: {with_codes(item.id, item.code)}"
 
 
-def with_code(item: Item) -> str:
-    return f"{item.id} ({item.code})" if item.code else item.id
+def with_codes(name: str, code: str | None, symptoms: Iterable[str] = ()) -> str:
+    """The symptoms' codes are given too, since the file would have to accept each."""
+    caused = ", ".join(symptoms)
+    codes = "; ".join(filter(None, (code, caused and f"causes {caused}")))
+    return f"{name} ({codes})" if codes else name
 
 
 def now(item: Item) -> str:

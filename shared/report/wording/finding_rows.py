@@ -9,6 +9,7 @@ from shared.items import Item
 from shared.report.judging.root_causes import Causes
 from shared.report.model import NodeReport, Report
 from shared.report.text import name_list
+from shared.report.wording.cells import with_codes
 from shared.report.wording.tables import Row, node_names
 from shared.steps.readiness.findings import ON_A_TIE
 
@@ -41,13 +42,6 @@ def finding_rows(report: Report, causes: Causes, found: Iterable[tuple[NodeRepor
     lines = [replace(it, now=(f"{name_list(it.nodes)}: {_cell(it.now)}",)) if _is_tie(it) else it for it in lines]
     lines = _joined(lines, lambda line: (line.code, line.ids) if _is_tie(line) else line)
     return tuple(_row(report, line) for line in lines)
-
-
-def with_codes(name: str, code: str | None, symptoms: Iterable[str]) -> str:
-    """The symptoms' codes are given too, since the file would have to accept each."""
-    caused = ", ".join(symptoms)
-    codes = "; ".join(filter(None, (code, caused and f"causes {caused}")))
-    return f"{name} ({codes})" if codes else name
 
 
 def _is_tie(line: _Line) -> bool:

@@ -27,8 +27,9 @@ from shared.report.wording.cells import (
     restart_due,
     sets,
     wanted,
+    with_codes,
 )
-from shared.report.wording.finding_rows import finding_rows, with_codes
+from shared.report.wording.finding_rows import finding_rows
 from shared.report.wording.tables import Row, Section, in_step_order, last_items, merged
 from shared.steps import san_verify
 from shared.steps.readiness.findings import READINESS
