@@ -30,7 +30,7 @@ def get_answer_page(context: Context, run_id: RunId) -> Rendered:
     run = or_404(context.clients.records.status(run_id), run_id)
     if (plan := context.clients.records.report(run, "plan")) is None or plan.plan_digest is None:
         raise Refusal(409, f"Run {run_id} has no plan: its stage is {run.stage}.")
-    return Rendered(answer_page(plan, _gate(context, run, plan.plan_digest)).encode(), HTML, "html")
+    return Rendered(answer_page(plan, _gate(context, run, plan.plan_digest)).encode(), HTML)
 
 
 @route(

@@ -130,8 +130,8 @@ class Route:
 
     def _worded(self, problem: Problem, context: Context) -> Rendered:
         if self.is_page and context.is_browser:
-            return Rendered(refusal_page(problem.title, problem.detail).encode(), HTML, "html")
-        return Rendered(problem.model_dump_json(exclude_defaults=True).encode(), PROBLEM_JSON, "json")
+            return Rendered(refusal_page(problem.title, problem.detail).encode(), HTML)
+        return Rendered(problem.model_dump_json(exclude_defaults=True).encode(), PROBLEM_JSON)
 
     def _label(self, context: Context) -> str:
         return f"{self.method} /{self.path} {dict(context.request.route_params)!r:.200}"
@@ -249,7 +249,7 @@ def _response(status: int, result: BaseModel | Rendered | None, headers: Mapping
     if result is None:
         return func.HttpResponse(status_code=status, headers={**_HEADERS, **headers})
     if isinstance(result, BaseModel):
-        result = Rendered(result.model_dump_json().encode(), "application/json", "json")
+        result = Rendered(result.model_dump_json().encode(), "application/json")
     return func.HttpResponse(
         result.data,
         status_code=status,

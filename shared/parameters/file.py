@@ -51,7 +51,7 @@ class ParameterFile:
         # `validate` uses this module, and must not wait for the libraries of the report's formats.
         from shared.report.formats.render import Rendered
 
-        return Rendered(json.dumps(self.document, indent=2).encode() + b"\n", "application/json", "json")
+        return Rendered(json.dumps(self.document, indent=2).encode() + b"\n", "application/json")
 
 
 def parameter_file(site: SiteSpec, report: "Report | None" = None, provider_id: str | None = None) -> ParameterFile:

@@ -34,7 +34,7 @@ def conclude(clients, run, *items, summary=True, **fields):
     node = r.found("n01", *items or [r.TIME], timeline=r.timeline("read", start=run.requested_at, minutes=0))
     known = run.model_dump(include={"run_id", "site", "mode", "options", "requested_at"})
     report = r.report(*fields.pop("nodes", [node]), **known, **fields)
-    clients.records.publish(run, {"report.json": Rendered(report.model_dump_json().encode(), "application/json", "")})
+    clients.records.publish(run, {"report.json": Rendered(report.model_dump_json().encode(), "application/json")})
     if summary:
         clients.records.keep_summary(report)
     clients.records.weigh(report)

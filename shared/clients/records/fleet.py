@@ -134,8 +134,8 @@ class FleetPage:
     def _draw(self, rows: Rows) -> None:
         link = "{}/{}/{}.html".format
         fleet = overview(rows.by_site.values(), datetime.now(UTC), link, self._clients.settings.label)
-        for file in fleet_files(fleet):
-            self._store.put(f"reports/index.{file.extension}", file.data, file.content_type)
+        for name, file in fleet_files(fleet).items():
+            self._store.put(f"reports/{name}", file.data, file.content_type)
 
 
 @contextmanager

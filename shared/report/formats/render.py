@@ -1,7 +1,7 @@
 """A report as bytes, in each format, and the files that a run leaves."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
@@ -29,16 +29,15 @@ class Format(StrEnum):
 class Rendered:
     data: bytes
     content_type: str
-    extension: str
-    """Without the dot."""
 
 
+def _as_json(report: Report) -> str:
+    return report.model_dump_json(indent=2, ensure_ascii=True) + "\n"
+
+
+# Each format's writer, content type and file extension.
 _WRITERS: dict[Format, tuple[Callable[[Report], str], str, str]] = {
-    Format.JSON: (
-        lambda report: report.model_dump_json(indent=2, ensure_ascii=True) + "\n",
-        "application/json",
-        "json",
-    ),
+    Format.JSON: (_as_json, "application/json", "json"),
     Format.HTML: (page, HTML, "html"),
     Format.MARKDOWN: (markdown, "text/markdown; charset=utf-8", "md"),
     Format.JUNIT: (junit, "application/xml", "xml"),
@@ -46,8 +45,8 @@ _WRITERS: dict[Format, tuple[Callable[[Report], str], str, str]] = {
 
 
 def render(report: Report, format: Format) -> Rendered:
-    write, content_type, extension = _WRITERS[format]
-    return Rendered(write(report).encode(), content_type, extension)
+    write, content_type, _ = _WRITERS[format]
+    return Rendered(write(report).encode(), content_type)
 
 
 def content_types(kind: Kind) -> dict[str, str]:
@@ -62,11 +61,5 @@ def file_names(kind: Kind) -> list[str]:
 
 
 def files(report: Report, kind: Kind) -> dict[str, Rendered]:
-    named, types = {}, content_types(kind)
-    for format in Format:
-        rendered = render(report, format)
-        name = f"{kind}.{rendered.extension}"
-        named[name] = replace(rendered, content_type=types[name])
-    if kind == "report":
-        named[_EVENT_LOG] = Rendered(event_log(report).encode(), types[_EVENT_LOG], "jsonl")
-    return named
+    writers = {f"{kind}.{extension}": write for write, _, extension in _WRITERS.values()} | {_EVENT_LOG: event_log}
+    return {name: Rendered(writers[name](report).encode(), media) for name, media in content_types(kind).items()}

@@ -45,7 +45,7 @@ class Site:
         run = self.records.run(run_id)
         known = run.model_dump(include={"run_id", "site", "mode", "options", "requested_at"})
         report = r.report(r.found("n01", *items, timeline=self.timelines[run_id]), outcome=outcome, **known, **fields)
-        file = Rendered(report.model_dump_json().encode(), "application/json", "json")
+        file = Rendered(report.model_dump_json().encode(), "application/json")
         self.records.publish(run, {"report.json": file, "plan.json": file if items else None})
         self.records.weigh(report)
         self.records.advance(run_id, Stage.DONE, outcome=report.outcome, finished_at=self._later())
