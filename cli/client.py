@@ -13,7 +13,7 @@ from pydantic import BaseModel, RootModel, ValidationError
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, stop_before_delay
 from tenacity.wait import wait_chain, wait_fixed
 
-from cli.errors import BadInput, CommandError
+from cli.errors import BadInput, CommandError, as_bad_input
 from cli.terminal.console import say
 from shared.contract import (
     DAMAGED,
@@ -74,12 +74,10 @@ class ApiClient:
         self._session.auth = self._sign
 
     def start(self, order: StartRequest, key: str | None = None) -> RunStatus:
-        try:
+        with as_bad_input(ApiError):
             response = self._request(
                 "POST", "/runs", _with_options(order), headers={IDEMPOTENCY_KEY: key or str(uuid4())}
             )
-        except ApiError as error:
-            raise BadInput(str(error)) from None
         return _parsed(RunStatus, response)
 
     def status(self, run_id: str) -> RunStatus:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from cli.client import ApiClient
-from cli.errors import BadInput
+from cli.errors import BadInput, as_bad_input, on_os_error
 from cli.files.folders import writable_folder
 from cli.identity import local_user, token_source, user_credential
 from cli.options import Local, Remote, ScheduleStore, Where
@@ -100,14 +100,12 @@ def open_host(
         if simulated and schedules:
             simulated.add_scheduled()
         on_request = simulated.add_requested if simulated and not sites else None
-        try:
+        with on_os_error(f"Cannot listen on 127.0.0.1:{port}"):
             host = stack.enter_context(
                 EmbeddedHost(
                     settings, credential, user=local_user(), port=port, schedules=schedules, on_request=on_request
                 )
             )
-        except OSError as error:
-            raise BadInput(f"Cannot listen on 127.0.0.1:{port}: {error.strerror}") from None
         yield host
 
 
@@ -132,22 +130,18 @@ def _surroundings(
     from sandbox.lab import Lab, LabError, read_lab
     from sandbox.tools import ToolError
 
-    try:
+    with as_bad_input(LabError, ToolError):
         lab = read_lab(local.lab) if local.lab else Lab()
         state = writable_folder(local.lab_state, "--lab-state") if local.lab_state else None
         with Sandbox(sites, lab, state) as sandbox:
             yield sandbox.settings.model_copy(update=_OWN_MACHINE), sandbox.credential, sandbox
-    except (LabError, ToolError) as error:
-        raise BadInput(str(error)) from None
 
 
 def check_sandbox() -> None:
     from sandbox.tools import ToolError, require_sandbox
 
-    try:
+    with as_bad_input(ToolError):
         require_sandbox()
-    except ToolError as error:
-        raise BadInput(str(error)) from None
 
 
 def _own_settings(local: Local) -> "Settings":

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from cli.errors import BadInput
+from cli.errors import BadInput, as_bad_input
 from cli.files.sites import load_site
 from cli.options import MasterFile
 from cli.terminal.console import show_bytes
@@ -24,8 +24,6 @@ def endpoints(
     maker = oem_named_in(oem or site.template_settings.direct.get("sbePublisher") or "")
     if oem and not maker:
         raise BadInput(f"--oem: there is no list for {oem}. There are lists for {', '.join(catalogue().oems)}.")
-    try:
+    with as_bad_input(CannotRequest, about=file):
         request = firewall_request(site, maker)
-    except CannotRequest as error:
-        raise BadInput(f"{file}: {error}") from None
     show_bytes((as_csv(request) if format == "csv" else as_text(request) + "\n").encode())

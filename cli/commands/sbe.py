@@ -1,15 +1,13 @@
 """`sbe upload`, `sbe inspect` and `sbe sample`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Typer
 
 from cli.connection import open_connection
-from cli.errors import BadInput
-from cli.files.packages import LocalPackage, open_package
+from cli.errors import BadInput, as_bad_input
+from cli.files.packages import open_package
 from cli.groups import grouped
 from cli.options import AsJson, Where
 from cli.terminal.console import show, show_json, show_table
@@ -27,7 +25,7 @@ _IDS_SHOWN = 3
 @grouped
 def upload(path: PackagePath, where: Where, as_json: AsJson = False) -> None:
     """Check a package, store it unless it is there, and print the SHA-256 that names it in a run."""
-    with _checked(path) as local, open_connection(where, []) as connection:
+    with as_bad_input(PackageError), open_package(path) as local, open_connection(where) as connection:
         stored = local.store(connection.packages)
     if as_json:
         show_json(stored)
@@ -38,7 +36,7 @@ def upload(path: PackagePath, where: Where, as_json: AsJson = False) -> None:
 @app.command()
 def inspect(path: PackagePath, as_json: AsJson = False) -> None:
     """Show a package's version, supported models, hash result and network drivers."""
-    with _checked(path) as local:
+    with as_bad_input(PackageError), open_package(path) as local:
         package = local.package
     if as_json:
         show_json(package)
@@ -68,15 +66,6 @@ def sample(folder: Annotated[Path, Argument(metavar="DIR", help="The folder to m
     except OSError as error:
         raise BadInput(f"Cannot make the folder {folder}: {error.strerror}. Name a new one.") from None
     show(f"Wrote the made-up package {NAME} to {folder}. Use it only in the sandbox.")
-
-
-@contextmanager
-def _checked(path: Path) -> Iterator[LocalPackage]:
-    try:
-        with open_package(path) as local:
-            yield local
-    except PackageError as error:
-        raise BadInput(str(error)) from None
 
 
 def _builds(driver: Driver) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cli.errors import BadInput
+from cli.errors import BadInput, as_bad_input
 from cli.files.repeats import repeats
 from cli.files.sites import load_handoff, load_site
 from cli.options import Handoff, MasterFile, MasterFiles, Nodes
@@ -47,7 +47,5 @@ def _remarks(site: SiteSpec) -> Iterator[str]:
 
 
 def spec(file: MasterFile, nodes: Nodes = None, handoff: Handoff = None) -> None:
-    try:
+    with as_bad_input(SpecError):
         show_json(select(load_site(file).spec, nodes or (), load_handoff(handoff) if handoff else {}))
-    except SpecError as error:
-        raise BadInput(str(error)) from None

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from cli.client import ApiClient
-from cli.errors import BadInput, CommandError
+from cli.errors import BadInput, CommandError, on_os_error
 from shared.report.formats.render import Kind, file_names, files
 from shared.report.model import PARAMETER_FILE, Report
 from shared.text import decode
@@ -38,11 +38,9 @@ def clear_other_runs(folder: Path, run_id: str) -> None:
     """An earlier run's "ready" must not be found beside this one's plan, or in place of a report that never came."""
     for kind in ("plan", "report"):
         if _run_of(folder / f"{kind}.json") not in (None, run_id):
-            try:
+            with on_os_error(f"An earlier {kind} could not be removed from {folder}", CommandError):
                 for name in file_names(kind) + [PARAMETER_FILE] * (kind == "report"):
                     (folder / name).unlink(missing_ok=True)
-            except OSError as error:
-                raise CommandError(f"An earlier {kind} could not be removed from {folder}: {error.strerror}") from None
 
 
 def _run_of(path: Path) -> str | None:
@@ -59,11 +57,9 @@ def _run_of(path: Path) -> str | None:
 def save(report: Report, kind: Kind, folder: Path, api: ApiClient | None = None) -> None:
     """With `api`, a report's parameter file is saved beside it."""
     clear_other_runs(folder, report.run_id)
-    try:
+    with on_os_error(f"The {kind} could not be saved in {folder}", CommandError):
         folder.mkdir(parents=True, exist_ok=True)
         for name, rendered in files(report, kind).items():
             (folder / name).write_bytes(rendered.data)
         if api and report.template:
             (folder / PARAMETER_FILE).write_bytes(json.dumps(api.parameters(report.run_id), indent=2).encode() + b"\n")
-    except OSError as error:
-        raise CommandError(f"The {kind} could not be saved in {folder}: {error.strerror}") from None

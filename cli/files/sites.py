@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from cli.errors import BadInput
+from cli.errors import BadInput, on_os_error
 from shared.options.hooks import MAX_HOOK_BYTES, TOO_LONG
 from shared.report.text import count
 from shared.spec.document import MAX_BYTES, plain_text
@@ -75,11 +75,8 @@ def load_bytes[T](path: Path, read: Callable[[bytes], T]) -> T:
 
 
 def _read_bytes(path: Path, most: int) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(most)
-    except OSError as error:
-        raise BadInput(f"{path} cannot be read: {error.strerror}") from None
+    with on_os_error(f"{path} cannot be read"), path.open("rb") as file:
+        return file.read(most)
 
 
 def _whole_text(path: Path, data: bytes) -> str:

@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from cli.connection import open_azure
-from cli.errors import BadInput
+from cli.errors import BadInput, on_os_error
 from cli.files.sites import load_file
 from cli.onboarding.discovery import add_machines
 from cli.onboarding.draft import Draft, render
@@ -46,11 +46,8 @@ def write_master_file(path: Path, sources: Sources, where: Local, *, force: bool
         raise BadInput("Say where to look: --resource-group with --subscription, --parameters, or both.")
 
     text = render(draft)
-    try:
-        with path.open("w" if force else "x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written: {error.strerror}") from None
+    with on_os_error(f"{path} cannot be written"), path.open("w" if force else "x", encoding="utf-8") as file:
+        file.write(text)
     show(f"Wrote {path}, with {count(len(draft.nodes), 'node')}.")
     if draft.left_out:
         say(f"It leaves out {', '.join(draft.left_out)}. Give az what you still need of that.", "yellow")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cli.client import ApiClient
-from cli.errors import CommandError
+from cli.errors import CommandError, on_os_error
 from cli.files.folders import site_folders
 from cli.terminal.console import say
 from shared.run.record import RunStatus
@@ -38,7 +38,7 @@ A run's report has the SHA-256 of each call's script. Look for it in SHA256SUMS.
 
 
 def save_scripts(api: ApiClient, runs: Sequence[RunStatus], root: Path) -> None:
-    try:
+    with on_os_error(f"The scripts could not be saved in {root}", CommandError):
         for run, folder in zip(runs, site_folders(root, [run.site for run in runs]), strict=True):
             _remove_earlier(root)
             _remove_earlier(folder)
@@ -47,8 +47,6 @@ def save_scripts(api: ApiClient, runs: Sequence[RunStatus], root: Path) -> None:
             else:
                 _write(api.scripts(run.run_id), _GUIDE.format(run=run), folder)
                 say(f"The scripts of {run.site} are in {folder}. Start with README.txt.")
-    except OSError as error:
-        raise CommandError(f"The scripts could not be saved in {root}: {error.strerror}") from None
 
 
 def _write(scripts: PlanScripts, guide: str, folder: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from cli.errors import BadInput
+from cli.errors import BadInput, as_bad_input
 from cli.files.sites import SiteFile, load_handoff, load_hook, load_sites
 from cli.options import flag_of
 from shared.options.hooks import HOOK_OPTIONS
@@ -83,12 +83,10 @@ def site_runs_for(
             "expected_digest": digests[index].strip().lower() if digests else None,
         }
         site_run = SiteRun(file, options.model_copy(update=own), flags.get("sbe"), plans[index] if plans else None)
-        try:
+        with as_bad_input(SpecError, about=file.path):
             select(
                 file.spec, site_run.options.nodes, site_run.options.arc_machines, clear_storage=options.clear_storage
             )
-        except SpecError as error:
-            raise BadInput(f"{file.path}: {error}") from None
         site_runs.append(site_run)
     return site_runs
 

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path, PureWindowsPath
 
-from cli.errors import BadInput
+from cli.errors import BadInput, on_os_error
 from cli.files.folders import writable_folder
 from cli.files.sites import load_bytes, load_file
 from cli.sheets.document import Document, at, text_of, unshared
@@ -96,7 +96,5 @@ def _present(path: Path) -> str | None:
 
 
 def _write(path: Path, text: str) -> None:
-    try:
+    with on_os_error(f"{path} cannot be written"):
         path.write_text(text, encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written: {error.strerror}") from None
