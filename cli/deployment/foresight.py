@@ -1,10 +1,10 @@
 """Which of our findings stand for one of Microsoft's failures, and whether a report had one of them."""
 
-import re
 from collections.abc import Iterator
 
 from shared.report.model import Report
 from shared.run.hindsight import DeploymentFailure, Foresight
+from shared.spec.spelling import bare
 from shared.steps.readiness import CHECKS, checker
 from shared.steps.readiness.findings import OURS
 
@@ -40,7 +40,7 @@ def judged(failure: DeploymentFailure, report: Report | None) -> DeploymentFailu
 def codes_for(failure: DeploymentFailure) -> tuple[str, ...]:
     """Each finding declares the tests that it stands for. Of those that fit the name, the longest counts."""
     for words, codes in _BY_WORDS.items():
-        if words in _letters(failure.test or failure.message):
+        if words in bare(failure.test or failure.message):
             return codes
     fits = list(_fitting(failure.test))
     longest = max((length for length, _ in fits), default=0)
@@ -50,15 +50,11 @@ def codes_for(failure: DeploymentFailure) -> tuple[str, ...]:
 def _fitting(test: str) -> Iterator[tuple[int, str]]:
     """A test is named as in AzStackHci_Hardware_Test_Secure_Boot, which a finding calls Test-SecureBoot."""
     _, area, *rest = (*test.split("_"), "")
-    subject = _letters("".join(word for word in rest if word != "Test"))
+    subject = bare("".join(word for word in rest if word != "Test"))
     for check in (each for each in CHECKS.values() if each.source != OURS):
         for source in check.source.split(", "):
-            own = _letters(source.removeprefix("Test-"))
-            if subject.startswith(own) if source.startswith("Test-") else own in _letters(area) + subject:
+            own = bare(source.removeprefix("Test-"))
+            if subject.startswith(own) if source.startswith("Test-") else own in bare(area) + subject:
                 yield len(own), check.code
             elif source == _ENDPOINTS and area == "Connectivity":
                 yield 1, check.code
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text).lower()

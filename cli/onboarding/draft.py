@@ -1,6 +1,7 @@
 """A master file in the making. None stands for what the user must still decide."""
 
 import json
+from copy import deepcopy
 from dataclasses import dataclass, field
 from ipaddress import IPv4Interface, IPv4Network
 from pathlib import Path
@@ -8,11 +9,21 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from cli.onboarding.questions import Question, with_questions
+from shared.spec import deployment, template_keys
 from shared.spec.document import Scalar
-from shared.spec.model import AddressMode, Architecture, Intent, SecretReference
+from shared.spec.model import AddressMode, Architecture, Identity, Intent, SecretReference
 from shared.spec.shapes import UNDECIDED, Place, Value
 from shared.spec.spelling import bare
+
+_KEYS = deployment.KEYS | template_keys.KEYS
+_HINTS = {"identity": "active_directory, or local_identity for a site without a domain"}
+
+
+@dataclass(frozen=True)
+class Question:
+    """Stands for a value that is still to be decided."""
+
+    hint: str
 
 
 @dataclass
@@ -80,15 +91,24 @@ def said(keys: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value not in (None, [], {})}
 
 
-def nested(by_path: dict[str, Any]) -> dict[str, Any]:
-    tree: dict[str, Any] = {}
+def nested(by_path: dict[str, Any], given: dict[str, Any] | None = None) -> dict[str, Any]:
+    """Nests the values as in the master file, around the keys that are given already."""
+    tree = deepcopy(given or {})
     for path, value in said(by_path).items():
         *sections, key = path.split(".")
         section = tree
         for name in sections:
             section = section.setdefault(name, {})
-        section[key] = value
+        section.setdefault(key, value)
     return tree
+
+
+def _with_questions(keys: dict[str, Any]) -> dict[str, Any]:
+    """Adds the keys that a deployment needs and that the sources did not give."""
+    is_local = keys.get("scenario", {}).get("identity") is Identity.LOCAL_IDENTITY
+    of_identity = ("dns_zone",) if is_local else ("domain", "ou_path", "user", "user_password")
+    needed = {name: _KEYS[name] for name in ("identity", "pool_start", "pool_end", *of_identity)}
+    return nested({path: Question(_HINTS.get(name, key.description)) for name, (path, key) in needed.items()}, keys)
 
 
 def render(draft: Draft) -> str:
@@ -98,7 +118,7 @@ def render(draft: Draft) -> str:
     environment.filters["yaml"] = _as_yaml
     environment.filters["lines"] = _as_lines
     template = Path(__file__).with_name("infrastructure.yml.j2").read_text(encoding="utf-8")
-    return environment.from_string(template).render(site=draft, keys=with_questions(draft.keys))
+    return environment.from_string(template).render(site=draft, keys=_with_questions(draft.keys))
 
 
 def _as_lines(keys: dict[str, Any] | None, indent: int) -> str:

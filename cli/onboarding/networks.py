@@ -6,7 +6,8 @@ from typing import Any
 
 from cli.onboarding.arm_file import Given, get, is_true, listed, word
 from cli.onboarding.draft import accepted, carried, nested, said, translated
-from shared.parameters.intents import OVERRIDES
+from shared.facts.port_needs import USUAL_QOS
+from shared.parameters.intents import OVERRIDES, USUAL_JUMBO_PACKET
 from shared.spec import values
 from shared.spec.network_keys import BLANK, JUMBO_PACKET, OVERRIDE_VALUE
 from shared.spec.shapes import UNDECIDED
@@ -16,10 +17,10 @@ _PERCENT = values.whole_number(1, 100)
 _WRITTEN_ANYWAY = {
     "enableIov": BLANK,
     "loadBalancingAlgorithm": BLANK,
-    "priorityValue8021Action_Cluster": "7",
-    "priorityValue8021Action_SMB": "3",
-    "bandwidthPercentage_SMB": "50",
-    "jumboPacket": "1514",
+    "priorityValue8021Action_Cluster": str(USUAL_QOS.cluster_priority),
+    "priorityValue8021Action_SMB": str(USUAL_QOS.smb_priority),
+    "bandwidthPercentage_SMB": str(USUAL_QOS.smb_bandwidth_percent),
+    "jumboPacket": str(USUAL_JUMBO_PACKET),
     "networkDirect": "Enabled",
     "networkDirectTechnology": BLANK,
 }
