@@ -3,8 +3,10 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from http import HTTPStatus
 from ipaddress import ip_address
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from urllib.parse import quote, urlsplit
 from uuid import uuid4
 
@@ -37,9 +39,7 @@ from shared.run.hindsight import Hindsight
 from shared.run.record import Run, RunStatus
 from shared.run.store_errors import Unreadable
 from shared.schedule.schedules import Schedule
-
-if TYPE_CHECKING:
-    from shared.work.saved_scripts import PlanScripts
+from shared.work.saved_scripts import PlanScripts
 
 # Azure ends any request after 230 s.
 _CONNECT_SECONDS, _ANSWER_SECONDS = 10, 240
@@ -59,6 +59,15 @@ class ApiError(CommandError):
         self.exit_code = BadInput.exit_code if status in _BAD_INPUT else CommandError.exit_code
 
 
+@contextmanager
+def tolerating(status: HTTPStatus) -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if error.status != status:
+            raise
+
+
 class ApiClient:
     def __init__(self, url: str, token: Callable[[], str]) -> None:
         self.url, self.is_loopback = _checked(url)
@@ -74,10 +83,9 @@ class ApiClient:
         self._session.auth = self._sign
 
     def start(self, order: StartRequest, key: str | None = None) -> RunStatus:
+        headers = {IDEMPOTENCY_KEY: key or str(uuid4())}
         with as_bad_input(ApiError):
-            response = self._request(
-                "POST", "/runs", _with_options(order), headers={IDEMPOTENCY_KEY: key or str(uuid4())}
-            )
+            response = self._request("POST", "/runs", _with_options(order), headers=headers)
         return _parsed(RunStatus, response)
 
     def status(self, run_id: str) -> RunStatus:
@@ -88,30 +96,22 @@ class ApiClient:
 
     def report_if_written(self, run_id: str, kind: Literal["plan", "report"]) -> Report | None:
         """A run that stopped early has no plan, and one that goes on has no report."""
-        try:
+        with tolerating(HTTPStatus.CONFLICT):
             return self.report(run_id, kind)
-        except ApiError as error:
-            if error.status != 409:
-                raise
-            return None
+        return None
 
     def parameters(self, run_id: str) -> dict[str, Any]:
         return _parsed(ParameterDocument, self._request("GET", f"{_run(run_id)}/parameters")).root
 
     def hindsight(self, run_id: str) -> Hindsight:
-        try:
+        with tolerating(HTTPStatus.NOT_FOUND):  # An app of an earlier release has no such route.
             return _parsed(Hindsight, self._request("GET", f"{_run(run_id)}/hindsight"))
-        except ApiError as error:
-            if error.status != 404:  # An app of an earlier release has no such route.
-                raise
-            return Hindsight()
+        return Hindsight()
 
     def add_hindsight(self, run_id: str, hindsight: Hindsight) -> None:
         self._request("POST", f"{_run(run_id)}/hindsight", hindsight)
 
-    def scripts(self, run_id: str) -> "PlanScripts":
-        from shared.work.saved_scripts import PlanScripts
-
+    def scripts(self, run_id: str) -> PlanScripts:
         return _parsed(PlanScripts, self._request("GET", f"{_run(run_id)}/scripts"))
 
     def decide(self, run_id: str, decision: Literal["approve", "reject"], digest: str, comment: str = "") -> None:
@@ -134,13 +134,10 @@ class ApiClient:
 
     def resume(self, run_id: str) -> bool:
         """False for a run that has ended, or that a host still has."""
-        try:
+        with tolerating(HTTPStatus.CONFLICT):
             self._request("POST", f"{_run(run_id)}/resume", {})
-        except ApiError as error:
-            if error.status != 409:
-                raise
-            return False
-        return True
+            return True
+        return False
 
     def runs(self, site: str | None, latest: bool, limit: int) -> Iterator[Run]:
         query: dict[str, Any] = {"site": site, "latest": str(latest).lower(), "limit": min(limit, _LARGEST_PAGE)}

@@ -8,20 +8,21 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from cli.client import ApiClient
+from cli.environment import environment_settings, records_folder
 from cli.errors import BadInput, as_bad_input, on_os_error
-from cli.files.folders import writable_folder
+from cli.files.folders import require_writable
+from cli.files.packages import Destination, RemotePackages
 from cli.identity import local_user, token_source, user_credential
 from cli.options import Local, Remote, ScheduleStore, Where
+from shared.clients import Clients
+from shared.settings import Settings
 from shared.spec.model import SiteSpec
 
 if TYPE_CHECKING:
     from azure.core.credentials import TokenCredential
 
     from cli.embedded.host import EmbeddedHost
-    from cli.files.packages import Destination
     from sandbox.environment import Sandbox
-    from shared.clients import Clients
-    from shared.settings import Settings
 
 # On their own machine, with their own credential, users can reach nothing that they could not reach anyway.
 _OWN_MACHINE = {
@@ -38,7 +39,7 @@ class Connection:
     """To the app, wherever it runs."""
 
     api: ApiClient
-    clients: "Clients | None"
+    clients: Clients | None
     """Those of the embedded app. None when it is deployed."""
 
     @property
@@ -46,9 +47,7 @@ class Connection:
         return self.clients is None
 
     @property
-    def packages(self) -> "Destination":
-        from cli.files.packages import RemotePackages
-
+    def packages(self) -> Destination:
         return self.clients.packages if self.clients else RemotePackages(self.api.post)
 
 
@@ -63,8 +62,8 @@ def connect(remote: Remote) -> ApiClient:
 
 def _is_deployed(where: Where) -> bool:
     """A flag outranks RACKREADY_URL."""
-    _require_one({"--url": where.url is not None, **_choices(where)})
-    return where.url is not None or (bool(os.environ.get("RACKREADY_URL")) and not any(_choices(where).values()))
+    place = _chosen_place(where, where.url)
+    return place == "--url" if place else bool(os.environ.get("RACKREADY_URL"))
 
 
 @contextmanager
@@ -94,8 +93,8 @@ def open_host(
         from cli.embedded.host import EmbeddedHost
         from cli.embedded.simulated_sites import SimulatedSites
 
-        if settings.records_folder and not settings.blob_endpoint:
-            writable_folder(settings.records_folder, "--records")
+        if not settings.blob_endpoint:
+            require_writable(settings.records_folder, "--records")
         simulated = SimulatedSites(sandbox) if sandbox else None
         if simulated and schedules:
             simulated.add_scheduled()
@@ -110,17 +109,17 @@ def open_host(
 
 
 @contextmanager
-def open_azure(local: Local, sites: Sequence[SiteSpec] = ()) -> Iterator[tuple["Settings", "TokenCredential"]]:
-    """How to reach Azure, real or simulated, without an engine."""
+def open_azure(local: Local, sites: Sequence[SiteSpec] = ()) -> Iterator[Clients]:
+    """Reaches Azure, real or simulated, without an engine."""
     with _surroundings(local, sites) as (settings, credential, _):
-        yield settings, credential
+        yield Clients(settings, credential)
 
 
 @contextmanager
 def _surroundings(
     local: Local, sites: Sequence[SiteSpec]
-) -> Iterator[tuple["Settings", "TokenCredential", "Sandbox | None"]]:
-    _require_one(_choices(local))
+) -> Iterator[tuple[Settings, "TokenCredential", "Sandbox | None"]]:
+    _chosen_place(local)
     if not local.is_simulated:
         yield _own_settings(local), user_credential(), None
         return
@@ -132,8 +131,8 @@ def _surroundings(
 
     with as_bad_input(LabError, ToolError):
         lab = read_lab(local.lab) if local.lab else Lab()
-        state = writable_folder(local.lab_state, "--lab-state") if local.lab_state else None
-        with Sandbox(sites, lab, state) as sandbox:
+        require_writable(local.lab_state, "--lab-state")
+        with Sandbox(sites, lab, local.lab_state) as sandbox:
             yield sandbox.settings.model_copy(update=_OWN_MACHINE), sandbox.credential, sandbox
 
 
@@ -144,9 +143,7 @@ def check_sandbox() -> None:
         require_sandbox()
 
 
-def _own_settings(local: Local) -> "Settings":
-    from cli.environment import environment_settings, records_folder
-
+def _own_settings(local: Local) -> Settings:
     settings = environment_settings()
     endpoint = None if local.records else settings.blob_endpoint
     if local.storage_account is not None:
@@ -166,14 +163,14 @@ def _blob_endpoint(account: str) -> str:
     raise BadInput("--storage-account: give its name (3 to 24 lower-case letters and digits) or its Blob endpoint.")
 
 
-def _choices(local: Local) -> dict[str, object]:
-    return {
+def _chosen_place(local: Local, url: str | None = None) -> str | None:
+    """Returns the flag that says where to run, and refuses more than one."""
+    choices = {
+        "--url": url is not None,
         "--sandbox (which --lab and --lab-state imply)": local.is_simulated,
         "--storage-account": local.storage_account is not None,
         "--records": local.records,
     }
-
-
-def _require_one(choices: dict[str, object]) -> None:
     if len(given := [flag for flag, value in choices.items() if value]) > 1:
         raise BadInput(f"Choose one place to run: {' and '.join(given)} cannot be used together.")
+    return given[0] if given else None

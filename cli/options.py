@@ -1,5 +1,8 @@
 """The arguments and options that several commands take."""
 
+import math
+import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from inspect import Parameter, Signature
@@ -8,11 +11,23 @@ from typing import Annotated, Any, get_origin
 
 from typer import Argument, Option
 
+from cli.errors import BadInput
 from shared.options.declaration import Topic
 from shared.options.requested import RequestedOptions
 
 _WHERE, _OUTPUT = "Where it runs", "Output"
 _DECLARED = RequestedOptions.declarations()
+_DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?)([smh]?)")
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
+
+
+def deadline_after(timeout: str | None) -> float:
+    """The reading of `time.monotonic` at which `--timeout` is over."""
+    if timeout is None:
+        return math.inf
+    if not (parts := _DURATION.fullmatch(timeout.strip())):
+        raise BadInput("--timeout: give seconds, or a time such as 90s, 30m or 2h.")
+    return time.monotonic() + float(parts[1]) * _SECONDS[parts[2]]
 
 
 def flag_of(name: str) -> str:
@@ -44,7 +59,7 @@ def _run_parameters(topic: Topic) -> Iterator[Parameter]:
 MasterFile = Annotated[Path, Argument(metavar="FILE", help="The site's infrastructure.yml.")]
 MasterFiles = Annotated[list[Path], Argument(metavar="FILE...", help="One infrastructure.yml for each site.")]
 RunId = Annotated[str, Argument(metavar="RUN", help="A run's ID, `latest` or `latest:SITE`.")]
-Comment = Annotated[str, Option(help="For the report.", show_default=False)]
+Comment = Annotated[str, Option(help="For the report.")]
 
 AsJson = Annotated[bool, _option("--json", _OUTPUT, "Only JSON on standard output; the rest on standard error.")]
 ReportDir = Annotated[Path | None, _option("--report-dir", _OUTPUT, "Save plan and report in every format.", "DIR")]

@@ -13,7 +13,7 @@ from cli.terminal.console import show
 def approve(
     run_id: RunId,
     where: Where,
-    digest: Annotated[str, Option(help="The digest of the plan that you read.", show_default=False)],
+    digest: Annotated[str, Option(help="The digest of the plan that you read.")],
     comment: Comment = "",
 ) -> None:
     with open_run(where, run_id) as (api, run_id):
@@ -24,7 +24,7 @@ def approve(
 def reject(
     run_id: RunId,
     where: Where,
-    digest: Annotated[str | None, Option(help="By default, that of the run's plan.", show_default=False)] = None,
+    digest: Annotated[str | None, Option(help="By default, that of the run's plan.")] = None,
     comment: Comment = "",
 ) -> None:
     with open_run(where, run_id) as (api, run_id):

@@ -1,13 +1,10 @@
 """`rackready deployment`."""
 
-import math
-import time
 from contextlib import ExitStack
 from typing import Annotated
 
 from typer import Exit, Option
 
-from cli.commands.wait import seconds_in
 from cli.connection import open_azure, open_connection
 from cli.deployment.display import show_attempt, show_outcome
 from cli.deployment.failures import failures_of
@@ -15,30 +12,27 @@ from cli.deployment.follow import follow, keep_with_run, last_report, read_attem
 from cli.deployment.foresight import judged
 from cli.deployment.progress import StepStatus
 from cli.errors import BadInput, CommandError
-from cli.options import AsJson, Handoff, Local, MasterFile, RunFlags, Where
+from cli.options import AsJson, Handoff, Local, MasterFile, RunFlags, Where, deadline_after
 from cli.runs.site_runs import site_runs_for
 from cli.terminal.console import say, show, show_json
-from shared.clients import Clients
 
 
 def deployment(
     file: MasterFile,
     where: Where,
     wait: Annotated[bool, Option("--wait", help="Follow it until it has succeeded or failed.")] = False,
-    timeout: Annotated[
-        str | None, Option(metavar="TIME", help="With --wait, exit 124 after 90s, 30m or 2h.", show_default=False)
-    ] = None,
+    timeout: Annotated[str | None, Option(metavar="TIME", help="With --wait, exit 124 after 90s, 30m or 2h.")] = None,
     handoff: Handoff = None,
     as_json: AsJson = False,
 ) -> None:
     if timeout is not None and not wait:
         raise BadInput("--timeout limits --wait. Give both, or neither.")
-    deadline = math.inf if timeout is None else time.monotonic() + seconds_in(timeout)
+    deadline = deadline_after(timeout)
     (site_run,) = site_runs_for([file], RunFlags(handoff=handoff))
     site, report = site_run.selection, None
     with ExitStack() as stack:
         connection = stack.enter_context(open_connection(where, [site_run.site]))
-        clients = connection.clients or Clients(*stack.enter_context(open_azure(Local())))
+        clients = connection.clients or stack.enter_context(open_azure(Local()))
         if (attempt := read_attempt(clients, site)) is None:
             if as_json:
                 show_json({"site": site.name, "attempt": None, "run_id": None, "failures": []})

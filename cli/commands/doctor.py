@@ -32,8 +32,8 @@ def doctor(
         raise BadInput(f"--sbe: {sbe} does not exist.")
     (site_run,) = site_runs_for([file], RunFlags(nodes=nodes, handoff=handoff))
     site = site_run.selection
-    with open_azure(where, [site_run.site]) as (settings, credential):
-        clients, package = Clients(settings, credential), package_path(site, file, sbe)
+    package = package_path(site, file, sbe)
+    with open_azure(where, [site_run.site]) as clients:
         findings = list(examine(site, package, clients))
         if probe:
             findings += _probe(site, findings, package, clients)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from typer import Exit, Option
 
 from cli.errors import BadInput
-from cli.files.folders import save, writable_folder
+from cli.files.folders import require_writable, save
 from cli.options import Output, RunId, SaveScripts, Where
 from cli.runs.latest import open_run
 from cli.runs.saved_scripts import save_scripts
@@ -19,17 +19,13 @@ def report(
     where: Where,
     output: Output,
     plan: Annotated[bool, Option("--plan", help="The run's plan, instead of its report.")] = False,
-    format: Annotated[
-        Literal["json", "html", "markdown", "junit"] | None, Option(help="Print this format.", show_default=False)
-    ] = None,
+    format: Annotated[Literal["json", "html", "markdown", "junit"] | None, Option(help="Print this format.")] = None,
     scripts_dir: SaveScripts = None,
 ) -> None:
     if output.as_json and format not in (None, "json"):
         raise BadInput("Give --json or --format, not both.")
-    if output.report_dir:
-        writable_folder(output.report_dir, "--report-dir")
-    if scripts_dir:
-        writable_folder(scripts_dir, "--save-scripts")
+    require_writable(output.report_dir, "--report-dir")
+    require_writable(scripts_dir, "--save-scripts")
     kind: Kind = "plan" if plan else "report"
     with open_run(where, run_id) as (api, run_id):
         found = api.report(run_id, kind)

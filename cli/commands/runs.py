@@ -17,7 +17,7 @@ from shared.run.record import Run
 
 def runs(
     where: Where,
-    site: Annotated[str | None, Option(help="Only this site's.", show_default=False)] = None,
+    site: Annotated[str | None, Option(help="Only this site's.")] = None,
     latest: Annotated[bool, Option("--latest", help="The run that says how each site stands.")] = False,
     waiting: Annotated[bool, Option("--waiting", help="Every run that waits at the gate.")] = False,
     limit: Annotated[int, Option(min=1, help="At most this many, unless --latest or --waiting.")] = 20,

@@ -98,7 +98,7 @@ def approve(
     site: Site,
     name: Name,
     store: ScheduleStore,
-    digest: Annotated[str, Option(help="The digest of the schedule that you read.", show_default=False)],
+    digest: Annotated[str, Option(help="The digest of the schedule that you read.")],
     days: Annotated[int, Option(help="Until the approval expires; 365 at most.")] = 90,
     comment: Comment = "",
 ) -> None:

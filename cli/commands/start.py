@@ -24,8 +24,7 @@ def start(
     remote: Remote,
     mode: Annotated[Mode, Option(help="An apply waits at the gate.")] = Mode.APPLY,
     idempotency_key: Annotated[
-        str | None,
-        Option(metavar="KEY", help="With the same key, file and options, you get the same run.", show_default=False),
+        str | None, Option(metavar="KEY", help="With the same key, file and options, you get the same run.")
     ] = None,
     plans: SavedPlans = None,
     fail_on_changes: FailOnChanges = False,

@@ -24,8 +24,7 @@ def support(
         bool, Option("--redact/--no-redact", help="Replace names, addresses and IDs, and leave out others' text.")
     ] = True,
     output: Annotated[
-        Path | None,
-        Option("--output", metavar="FILE", help="By default, here, named after the run.", show_default=False),
+        Path | None, Option("--output", metavar="FILE", help="By default, here, named after the run.")
     ] = None,
 ) -> None:
     run_id, run_files = _from_app(run, where) if _names_a_run(run) else _from_folder(Path(run))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cli.errors import BadInput, as_bad_input
 from cli.files.repeats import repeats
-from cli.files.sites import load_handoff, load_site
+from cli.files.sites import load_handoff, load_site, try_sites
 from cli.options import Handoff, MasterFile, MasterFiles, Nodes
 from cli.terminal.console import show, show_json
 from shared.parameters.file import file_problems
@@ -17,12 +17,7 @@ from shared.steps.readiness.file_alone import findings_in_file
 
 
 def validate(files: MasterFiles) -> None:
-    sound, errors = [], []
-    for path in {path.resolve(): path for path in files}.values():
-        try:
-            sound.append(load_site(path))
-        except BadInput as error:
-            errors.append(str(error))
+    sound, errors = try_sites({path.resolve(): path for path in files}.values())
     repeated = list(repeats([file.spec for file in sound]))
     errors += (repeat.among(sound) for repeat in repeated)
     in_doubt = {use.site for repeat in repeated for use in (repeat.first, repeat.again)}

@@ -1,6 +1,5 @@
 """`rackready wait`."""
 
-import re
 import time
 from contextlib import nullcontext
 from itertools import count
@@ -10,9 +9,9 @@ from typer import Exit, Option
 
 from cli.client import ApiClient
 from cli.connection import open_connection
-from cli.errors import BadInput, TimedOut
-from cli.files.folders import writable_folder
-from cli.options import Output, RunId, Where
+from cli.errors import TimedOut
+from cli.files.folders import require_writable
+from cli.options import Output, RunId, Where, deadline_after
 from cli.runs.gate import Ask, leave_to_others, leave_to_the_store
 from cli.runs.interrupts import Interruption, deferred
 from cli.runs.latest import resolve_run
@@ -23,8 +22,6 @@ from cli.terminal.progress import say_who_stays_paused
 from shared.run.record import Stage
 
 _LOOK_SECONDS = 1
-_DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?)([smh]?)")
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
 def wait(
@@ -33,16 +30,13 @@ def wait(
     output: Output,
     until: Annotated[Literal["gate", "end"], Option(help="At the gate, the result is the plan and exit 0.")] = "end",
     timeout: Annotated[
-        str | None,
-        Option(metavar="TIME", help="Exit 124 after 90s, 30m or 2h, without ending the run.", show_default=False),
+        str | None, Option(metavar="TIME", help="Exit 124 after 90s, 30m or 2h, without ending the run.")
     ] = None,
 ) -> None:
-    if output.report_dir:
-        writable_folder(output.report_dir, "--report-dir")
+    require_writable(output.report_dir, "--report-dir")
     with open_connection(where) as connection:
         api = connection.api
-        if timeout is not None:
-            api.deadline = time.monotonic() + seconds_in(timeout)
+        api.deadline = deadline_after(timeout)
         run_id = resolve_run(api, run_id)
         is_ours = not connection.is_deployed and _take_up(api, run_id, until)
         gate = leave_to_others if connection.is_deployed else Ask() if is_attended() else leave_to_the_store
@@ -75,9 +69,3 @@ def _take_up(api: ApiClient, run_id: str, until: str) -> bool:
             say("Another command has this run. If it has stopped, this one goes on with it within four minutes.")
         time.sleep(_LOOK_SECONDS)
     return False
-
-
-def seconds_in(timeout: str) -> float:
-    if not (parts := _DURATION.fullmatch(timeout.strip())):
-        raise BadInput("--timeout: give seconds, or a time such as 90s, 30m or 2h.")
-    return float(parts[1]) * _SECONDS[parts[2]]

@@ -12,15 +12,16 @@ from shared.report.model import PARAMETER_FILE, Report
 from shared.text import decode
 
 
-def writable_folder(path: Path, flag: str) -> Path:
-    """Makes the folder and tries it, so that a run does not find out at its end."""
+def require_writable(path: Path | None, flag: str) -> None:
+    """Makes the folder, if one is given, and tries it, so that a run does not find out at its end."""
+    if path is None:
+        return
     try:
         path.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=path).close()
     except OSError as error:
         cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
         raise BadInput(f"{flag}: cannot write to {path}: {cause}") from None
-    return path
 
 
 def site_folders(root: Path, sites: list[str]) -> list[Path]:

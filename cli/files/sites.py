@@ -1,6 +1,6 @@
 """Reading the user's files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,15 +31,21 @@ def load_site(path: Path) -> SiteFile:
 
 def load_sites(paths: list[Path]) -> list[SiteFile]:
     """Raises one error with the problems of every file."""
+    files, errors = try_sites(paths)
+    if errors:
+        raise BadInput("\n".join(errors))
+    return files
+
+
+def try_sites(paths: Iterable[Path]) -> tuple[list[SiteFile], list[str]]:
+    """Returns the files that are sound, and what is wrong with each of the others."""
     files, errors = [], []
     for path in paths:
         try:
             files.append(load_site(path))
         except BadInput as error:
             errors.append(str(error))
-    if errors:
-        raise BadInput("\n".join(errors))
-    return files
+    return files, errors
 
 
 def load_handoff(path: Path) -> dict[str, str]:
@@ -48,17 +54,12 @@ def load_handoff(path: Path) -> dict[str, str]:
 
 def load_hook(path: Path) -> str:
     """A hook in UTF-8 keeps its line ends and its mark, so that the plan shows the file's own SHA-256."""
-    data = _read_bytes(path, MAX_HOOK_BYTES + 1)
-    if len(data) > MAX_HOOK_BYTES:
-        raise BadInput(f"{path} is too large: {TOO_LONG}.")
-    return _whole_text(path, data)
+    return _whole_text(path, MAX_HOOK_BYTES, f"is too large: {TOO_LONG}")
 
 
 def load_report_text(path: Path) -> str:
-    data = _read_bytes(path, _MOST_REPORT_MB * 2**20 + 1)
-    if len(data) > _MOST_REPORT_MB * 2**20:
-        raise BadInput(f"{path} is larger than the limit of {_MOST_REPORT_MB} MB.")
-    return _whole_text(path, data).lstrip("\ufeff")
+    too_large = f"is larger than the limit of {_MOST_REPORT_MB} MB"
+    return _whole_text(path, _MOST_REPORT_MB * 2**20, too_large).lstrip("\ufeff")
 
 
 def load_file[T](path: Path, read: Callable[[str], T]) -> T:
@@ -79,7 +80,9 @@ def _read_bytes(path: Path, most: int) -> bytes:
         return file.read(most)
 
 
-def _whole_text(path: Path, data: bytes) -> str:
+def _whole_text(path: Path, most: int, too_large: str) -> str:
+    if len(data := _read_bytes(path, most + 1)) > most:
+        raise BadInput(f"{path} {too_large}.")
     try:
         return decode(data, exactly=True)
     except UnicodeDecodeError as error:

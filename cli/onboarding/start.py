@@ -13,7 +13,6 @@ from cli.onboarding.draft import Draft, render
 from cli.onboarding.parameters import read_parameters
 from cli.options import Local
 from cli.terminal.console import say, show
-from shared.clients import Clients
 from shared.clients.arc.inventory import Inventory, InventoryError
 from shared.report.text import count
 from shared.spec import values
@@ -71,8 +70,8 @@ def _discover(draft: Draft, sources: Sources, where: Local) -> None:
         draft.resource_group = _option("--resource-group", values.RESOURCE_GROUP, sources.resource_group)
     if not (draft.subscription_id and draft.resource_group):
         raise BadInput("--resource-group needs --subscription; `az account show --query id` prints yours.")
-    with open_azure(where, simulated) as (settings, credential):
-        inventory = Inventory(Clients(settings, credential).arc, draft.subscription_id, draft.resource_group)
+    with open_azure(where, simulated) as clients:
+        inventory = Inventory(clients.arc, draft.subscription_id, draft.resource_group)
         try:
             machines = inventory.machines()
         except InventoryError as error:

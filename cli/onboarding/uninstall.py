@@ -1,6 +1,5 @@
 """Removing all that rackready keeps on each node."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from azure.core.exceptions import AzureError
@@ -11,7 +10,7 @@ from shared.clients import Clients
 from shared.clients.records.locks import Held
 from shared.facts.node import Target, UnreadableFact
 from shared.guards.machine import identity_argument
-from shared.spec.model import NodeSpec, TemplateSettings
+from shared.spec.model import SiteSpec, TemplateSettings
 from shared.work.uninstall import REMOVAL, Obstacle, UninstallRequest, uninstall_script
 
 _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
@@ -24,11 +23,10 @@ _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
 }
 
 
-def uninstall_from(nodes: Sequence[NodeSpec], clients: Clients, tags: dict[str, str] | None = None) -> list[Diagnosis]:
-    calls, tagged = DirectCalls(clients), TemplateSettings(tags=tags or {})
-    return calls.on_each(
-        [Target(spec=node, template_settings=tagged) for node in nodes], partial(_uninstall, clients, calls)
-    )
+def uninstall_from(site: SiteSpec, clients: Clients) -> list[Diagnosis]:
+    calls, tagged = DirectCalls(clients), TemplateSettings(tags=site.template_settings.tags)
+    targets = [Target(spec=node, template_settings=tagged) for node in site.nodes]
+    return calls.on_each(targets, partial(_uninstall, clients, calls))
 
 
 def _uninstall(clients: Clients, calls: DirectCalls, target: Target) -> Diagnosis:

@@ -8,10 +8,10 @@ from pathlib import Path
 from cli.client import ApiClient
 from cli.connection import Connection, open_connection
 from cli.errors import CommandError
-from cli.files.folders import writable_folder
+from cli.files.folders import require_writable
 from cli.files.packages import provide_package
 from cli.options import Output, Where
-from cli.runs.gate import Ask, Gate, approve, leave_to_others, reject
+from cli.runs.gate import Ask, approve, leave_to_others, reject
 from cli.runs.interrupts import deferred
 from cli.runs.latest import resolve_plan
 from cli.runs.saved_scripts import save_scripts
@@ -39,17 +39,16 @@ def run_to_end(
     approved: bool = False,
     scripts_dir: Path | None = None,
 ) -> int:
-    if output.report_dir:
-        writable_folder(output.report_dir, "--report-dir")
-    if scripts_dir:
-        writable_folder(scripts_dir, "--save-scripts")
+    require_writable(output.report_dir, "--report-dir")
+    require_writable(scripts_dir, "--save-scripts")
     with open_connection(where, [site_run.site for site_run in site_runs]) as connection:
         requests = [start_request(mode, site_run, connection) for site_run in site_runs]
         with deferred() as interruption:
             runs = _start_all(connection, requests)
             watch = Watch(connection.api, runs, output, is_embedded=not connection.is_deployed)
+            gate = Ask() if is_attended() else leave_to_others if connection.is_deployed else reject
             try:
-                watch.follow(approve if approved else _gate(connection), interruption)
+                watch.follow(approve if approved else gate, interruption)
             except (KeyboardInterrupt, CommandError):
                 if connection.is_deployed:
                     say(f"Left {', '.join(run.run_id for run in runs)}. `rackready status` shows how a run stands.")
@@ -111,7 +110,3 @@ def _start_all(connection: Connection, requests: list[StartRequest]) -> list[Run
                 connection.api.cancel(run.run_id)
         raise
     return runs
-
-
-def _gate(connection: Connection) -> Gate:
-    return Ask() if is_attended() else leave_to_others if connection.is_deployed else reject

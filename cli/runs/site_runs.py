@@ -82,12 +82,10 @@ def site_runs_for(
             "node_addresses": _of(file, options.node_addresses),
             "expected_digest": digests[index].strip().lower() if digests else None,
         }
-        site_run = SiteRun(file, options.model_copy(update=own), flags.get("sbe"), plans[index] if plans else None)
+        asked = options.model_copy(update=own)
         with as_bad_input(SpecError, about=file.path):
-            select(
-                file.spec, site_run.options.nodes, site_run.options.arc_machines, clear_storage=options.clear_storage
-            )
-        site_runs.append(site_run)
+            select(file.spec, asked.nodes, asked.arc_machines, clear_storage=asked.clear_storage)
+        site_runs.append(SiteRun(file, asked, flags.get("sbe"), plans[index] if plans else None))
     return site_runs
 
 

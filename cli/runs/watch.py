@@ -3,9 +3,10 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
 
-from cli.client import ApiClient, ApiError
+from cli.client import ApiClient, ApiError, tolerating
 from cli.errors import CommandError, TimedOut
 from cli.files.folders import clear_other_runs, save, site_folders
 from cli.options import Output
@@ -68,22 +69,19 @@ class Watch:
 
     def conclude(self) -> int:
         """Shows and saves what the runs came to, and returns the worst exit code."""
-        reports = [self._result(run) for run in self._runs.values()]
+        ended = {run.run_id: self._api.report(run.run_id) for run in self.runs if run.stage is Stage.DONE}
+        reports = [ended.get(run_id) or self._plans[run_id] for run_id in self._runs]
         if self._output.as_json:
             show_json(reports if len(reports) > 1 else reports[0])
-        for report in reports:
-            if self._runs[report.run_id].stage is Stage.DONE:
-                show_details(self._console, report, after_plan=report.run_id in self._plans)
+        for run_id, report in ended.items():
+            show_details(self._console, report, after_plan=run_id in self._plans)
         if self._output.report_dir:
-            self._save(reports)
+            self._save(ended)
         if len(reports) > 1:
             show_sites(self._console, reports)
         else:
             show_last_line(self._console, reports[0])
         return max(run.exit_code or 0 for run in self._runs.values())
-
-    def _result(self, run: RunStatus) -> Report:
-        return self._api.report(run.run_id) if run.stage is Stage.DONE else self._plans[run.run_id]
 
     def _clear_folders(self) -> None:
         for run_id, folder in self._folders.items():
@@ -93,14 +91,14 @@ class Watch:
                 with suppress(CommandError):
                     clear_other_runs(place, run_id)
 
-    def _save(self, reports: list[Report]) -> None:
-        for report in reports:
-            if report.run_id not in self._plans:
+    def _save(self, reports: dict[str, Report]) -> None:
+        for run_id, folder in self._folders.items():
+            if run_id not in self._plans:
                 # A run that stopped early has no plan.
                 with suppress(ApiError):
-                    save(self._api.report(report.run_id, "plan"), "plan", self._folders[report.run_id])
-            if self._runs[report.run_id].stage is Stage.DONE:
-                save(report, "report", self._folders[report.run_id], self._api)
+                    save(self._api.report(run_id, "plan"), "plan", folder)
+            if run_id in reports:
+                save(reports[run_id], "report", folder, self._api)
         write(self._console, f"Saved in {self._output.report_dir}")
 
     def _show_plan(self, run: RunStatus) -> Report:
@@ -118,12 +116,9 @@ class Watch:
         if self._is_embedded and (paused := paused_members(self.runs)):
             say(f"That would leave {paused} paused in the cluster.", "yellow")
         for run in going:
-            try:
+            # The run may have ended by itself meanwhile.
+            with tolerating(HTTPStatus.CONFLICT):
                 self._api.cancel(run.run_id)
-            except ApiError as error:
-                # The run may have ended by itself meanwhile.
-                if error.status != 409:
-                    raise
 
     def _pause(self, going: list[RunStatus], interruption: Interruption | None) -> None:
         """Keeps the clocks on screen going until the next poll is due."""

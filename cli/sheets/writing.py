@@ -6,7 +6,7 @@ import re
 from pathlib import Path, PureWindowsPath
 
 from cli.errors import BadInput, on_os_error
-from cli.files.folders import writable_folder
+from cli.files.folders import require_writable
 from cli.files.sites import load_bytes, load_file
 from cli.sheets.document import Document, at, text_of, unshared
 from cli.sheets.sites import fill_in
@@ -33,7 +33,7 @@ def write_site_files(folder: Path, base: Path, sheet: Path, *, force: bool) -> N
     if filled.unread:
         say(f"These keys are written, but rackready does not read them: {', '.join(filled.unread)}.", "yellow")
 
-    writable_folder(folder, "DIR")
+    require_writable(folder, "DIR")
     written, edited, behind = 0, list[str](), list[str]()
     for path, body in bodies.items():
         text, present = _HEADING.format(_checksum(body)) + body, _present(path)

@@ -9,5 +9,5 @@ def test_secrets_need_no_approval_under_the_users_own_sign_in_unless_asked(given
     monkeypatch.setattr("cli.connection.user_credential", lambda: None)
     if given:
         monkeypatch.setenv("RACKREADY_SECRETS_NEED_APPROVAL", given)
-    with open_azure(Local(records=tmp_path)) as (settings, _):
-        assert settings.secrets_need_approval is is_needed
+    with open_azure(Local(records=tmp_path)) as clients:
+        assert clients.settings.secrets_need_approval is is_needed

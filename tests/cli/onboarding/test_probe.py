@@ -63,7 +63,7 @@ def test_a_probe_is_one_call_with_no_secret_and_uninstall_removes_what_it_names(
         assert machine.document["users"] == before
         assert len(kept(machine)) == 3
 
-        (removal,) = uninstall_from(SITE.nodes, clients)
+        (removal,) = uninstall_from(SITE, clients)
         assert removal.detail.removeprefix("Removed ") in findings[-1].detail
         assert kept(machine) == []
         puts = {request["path"] for request in sandbox.requests() if request["method"] == "PUT"}
@@ -199,5 +199,5 @@ def test_a_node_that_a_run_holds_is_not_called():
         clients.locks.begin_lease(run, SITE)
         clients.locks.acquire(run.run_id, [SITE.nodes[0].arc])
 
-        assert failures(uninstall_from(SITE.nodes, clients)) == ["n01: Nothing was removed: run 7 holds it"]
+        assert failures(uninstall_from(SITE, clients)) == ["n01: Nothing was removed: run 7 holds it"]
         assert sandbox.requests() == []
