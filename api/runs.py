@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from functools import partial
 from math import ceil
 from urllib.parse import urlsplit
 
@@ -18,7 +17,7 @@ from api.saved_plan import starting_from
 from api.stalled import with_stall_reason
 from shared.clients import Clients
 from shared.clients.records.runs import new_run_id
-from shared.clients.store.documents import Listing, as_listing, attempt, in_parallel
+from shared.clients.store.documents import Listing, in_parallel, read_each
 from shared.contract import IDEMPOTENCY_KEY, RunPage, RunState, SpecRequest, StartRequest
 from shared.model import Model
 from shared.options import Mode
@@ -185,8 +184,7 @@ def _live_runs(clients: Clients, state: RunState) -> Listing[Run]:
             return None
         return run if state is RunState.GOING or (run.stage is Stage.GATE and not records.decision(run_id)) else None
 
-    run_ids = sorted((*leases.found, *leases.damaged), reverse=True)
-    runs = as_listing(in_parallel(lambda run_id: (run_id, attempt(partial(if_live, run_id))), run_ids))
+    runs = read_each(if_live, sorted((*leases.found, *leases.damaged), reverse=True))
     return Listing(runs.found, leases.unreadable | runs.unreadable)
 
 

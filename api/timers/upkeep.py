@@ -67,7 +67,7 @@ def _was_superseded(state: OrchestrationState) -> bool:
 
 def _is_given_up(clients: Clients, lease: Lease) -> bool:
     """A run is not given up while it would only be sleeping, at the gate or for a window, as it can be resumed."""
-    status = attempt(lambda: clients.records.status(lease.run_id))
+    status = attempt(clients.records.status, lease.run_id)
     wakes: list[datetime | None] = [lease.expires_at]
     if isinstance(status, RunStatus) and not (status.cancel_requested or clients.locks.why_overtaken(lease.run_id)):
         wakes += [status.expires_at] if status.stage is Stage.GATE else (node.held_until for node in status.nodes)
@@ -84,5 +84,5 @@ def _renew(clients: Clients, run_id: str, lease: Lease | None) -> None:
 
 
 def _has_ended(clients: Clients, run_id: str) -> bool:
-    run = attempt(lambda: clients.records.run(run_id))
+    run = attempt(clients.records.run, run_id)
     return isinstance(run, Run) and run.stage is Stage.DONE

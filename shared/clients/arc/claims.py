@@ -5,7 +5,6 @@ write is conditional.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 from pydantic import Field
@@ -14,7 +13,6 @@ from shared.clients.records.keys import machine_key
 from shared.clients.store import Store
 from shared.clients.store.documents import Documents
 from shared.model import Model
-from shared.run.store_errors import Damaged
 from shared.spec.model import ArcMachine
 
 # Forgetting a discarded call is harmless: its Run Command just stays reserved until the call's deadline.
@@ -44,14 +42,8 @@ class Claims(Model):
 
 def read_claims(store: Store, machine: ArcMachine) -> Claims:
     """A damaged record counts as empty, which is safe: a call that Azure shows keeps its name until its deadline."""
-    with suppress(Damaged):
-        return Documents(store).get(_key(machine), Claims) or Claims()
-    return Claims()
+    return Documents(store).sound(_key(machine), Claims) or Claims()
 
 
 def update_claims(store: Store, machine: ArcMachine, change: Callable[[Claims], Claims]) -> Claims:
-    documents, key = Documents(store), _key(machine)
-    with suppress(LookupError, Damaged):
-        return documents.update(key, Claims, change)
-    documents.mend(key, Claims, Claims)
-    return documents.update(key, Claims, change, default=Claims())
+    return Documents(store).mend_and_update(_key(machine), change, default=Claims())

@@ -4,8 +4,8 @@ records/runs/<key>                         the Run; keys list newest first
 records/sites/<site>                       sites.py: the site's newest run, and the one that says how it stands
 records/work/<run>/brief                   the RunDefinition: what the run was started with
 records/work/<run>/site                    whether the site is being deployed, and whether its pools are leftovers
-records/work/<run>/subscription            outside.py: what Azure said of the place where the cluster is to be deployed
-records/work/<run>/hindsight               outside.py: Microsoft's later failures, and whether the report foresaw them
+records/work/<run>/subscription            what Azure said of the place where the cluster is to be deployed
+records/work/<run>/hindsight               Microsoft's later failures, and whether the report foresaw them
 records/work/<run>/summary                 what the fleet page needs of the run's report
 records/work/<run>/asked                   a mark that the approvers have been asked
 records/work/<run>/decision                the approvers' answer
@@ -27,8 +27,8 @@ reports/index.html, reports/index.json     fleet.py: the fleet page
 
 records/fleet/rows                         fleet.py: each site's row of the fleet page
 records/fleet/timer                        fleet.py: when a timer last drew the page of a large fleet
-records/last-changes/<site>                saved_plans.py: the run that last sent a change to the site, and when
-records/whole-reads/<site>                 whole_reads.py: the runs of the whole site that last read each node
+records/last-changes/<site>                the run that last sent a change to the site, and when
+records/whole-reads/<site>                 the runs of the whole site that last read each node
 records/locks/<machine>                    locks.py: the run that may change the machine, by a hash of its ID
 records/leases/<run>                       locks.py: until when the run's locks hold
 records/run-commands/<machine>             arc/claims.py: which call holds each Run Command under a delete lock
@@ -47,11 +47,9 @@ packages/<sha256>/<folder>/<file>          packages.py: the package's files
 packages/staging/<sha256>/<upload>/<file>  packages.py: an upload that has not been checked
 """
 
-from shared.clients.records.outside import OutsideRecords
-from shared.clients.records.saved_plans import SavedPlans
 from shared.clients.records.sites import Sites
-from shared.clients.records.whole_reads import Comparisons
+from shared.clients.records.work import WorkRecords
 
 
-class Records(SavedPlans, OutsideRecords, Sites, Comparisons):
+class Records(WorkRecords, Sites):
     """Everything that is stored about runs, which callers reach as `clients.records`."""

@@ -2,24 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from functools import partial
-from typing import TYPE_CHECKING
 
+from shared.clients import Clients
 from shared.clients.records.runs import SITE_KEY
 from shared.clients.records.schedules import SCHEDULES, Schedules
 from shared.clients.records.sites import SITES
-from shared.clients.store.documents import attempt, in_parallel
+from shared.clients.store.documents import attempt, in_parallel, read_each
 from shared.fleet.rows import OpenRun, Row, Rows, ScheduleSummary
 from shared.run.record import Run, Stage
 from shared.run.store_errors import Damaged
 
-if TYPE_CHECKING:
-    from shared.clients import Clients
-
 type _Etags = tuple[str | None, str | None]
 
 
-def every_row(clients: "Clients", known: Iterable[Rows]) -> Rows:
+def every_row(clients: Clients, known: Iterable[Rows]) -> Rows:
     """Lists the sites, and reads only those whose records are not the ones that a known row was made from."""
     indexes, schedules = (_etags_under(clients, prefix) for prefix in (SITES, SCHEDULES))
     leases, open_runs = clients.locks.lease_listing(), defaultdict[str, list[Run]](list)
@@ -38,7 +34,7 @@ def every_row(clients: "Clients", known: Iterable[Rows]) -> Rows:
     return _without_empty(dict(in_parallel(row_of, sorted({*indexes, *schedules, *open_runs}))))
 
 
-def with_rows_of(clients: "Clients", known: Rows, changed: Mapping[str, Collection[str]]) -> Rows:
+def with_rows_of(clients: Clients, known: Rows, changed: Mapping[str, Collection[str]]) -> Rows:
     """Reads the changed sites and no others. Each comes with the IDs of runs that its row may not know of yet."""
 
     def row_of(name: str) -> tuple[str, Row]:
@@ -53,16 +49,16 @@ def _without_empty(rows: Mapping[str, Row]) -> Rows:
     return Rows(by_site={name: row for name, row in rows.items() if not row.is_empty})
 
 
-def _etags_under(clients: "Clients", prefix: str) -> dict[str, str]:
+def _etags_under(clients: Clients, prefix: str) -> dict[str, str]:
     named = ((entry.key.removeprefix(prefix), entry.etag) for entry in clients.store.list(prefix))
     return {name: etag for name, etag in named if SITE_KEY.fullmatch(name)}
 
 
-def _etag(clients: "Clients", key: str) -> str | None:
-    return getattr(attempt(partial(clients.store.get, key)), "etag", None)
+def _etag(clients: Clients, key: str) -> str | None:
+    return getattr(attempt(clients.store.get, key), "etag", None)
 
 
-def _read(clients: "Clients", name: str, etags: _Etags) -> Row:
+def _read(clients: Clients, name: str, etags: _Etags) -> Row:
     """Damage to the site's runs does not hide its schedules, nor the other way round."""
     site, run, summary, schedules, damage = name, None, None, [], []
     try:
@@ -87,13 +83,13 @@ def _read(clients: "Clients", name: str, etags: _Etags) -> Row:
     )
 
 
-def _runs(clients: "Clients", run_ids: Iterable[str]) -> list[Run]:
+def _runs(clients: Clients, run_ids: Iterable[str]) -> list[Run]:
     """A damaged run is left out, since its record is what says whose it is. It ends not ready, and shows then."""
-    read = in_parallel(lambda run_id: attempt(partial(clients.records.run, run_id)), sorted(run_ids))
-    return [run for run in read if isinstance(run, Run) and run.stage is not Stage.DONE]
+    read = read_each(clients.records.run, sorted(run_ids))
+    return [run for run in read.found.values() if run.stage is not Stage.DONE]
 
 
-def _with_open_runs(clients: "Clients", row: Row, runs: Iterable[Run]) -> Row:
+def _with_open_runs(clients: Clients, row: Row, runs: Iterable[Run]) -> Row:
     open_runs, damage = [], list(row.damage)
     for run in runs:
         try:
@@ -105,7 +101,7 @@ def _with_open_runs(clients: "Clients", row: Row, runs: Iterable[Run]) -> Row:
     return row.model_copy(update={"open_runs": tuple(open_runs), "damage": tuple(damage)})
 
 
-def _open_run(clients: "Clients", run: Run) -> OpenRun:
+def _open_run(clients: Clients, run: Run) -> OpenRun:
     records, settings, lease = clients.records, clients.settings, clients.locks.lease(run.run_id)
     is_alive = lease and not lease.has_lapsed and not clients.locks.why_overtaken(run.run_id)
     is_waiting = run.stage is Stage.GATE and records.decision(run.run_id) is None

@@ -1,4 +1,4 @@
-"""The files of each plan and report, stored where people can fetch them."""
+"""The files of each plan and report, stored where people can fetch them, and what later reports need of them."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -6,8 +6,9 @@ from contextlib import suppress
 from shared.clients.records.keys import work_key
 from shared.clients.records.runs import Runs
 from shared.fleet.rows import Summary
+from shared.report.building.differences import WholeReads, since
 from shared.report.formats.render import Kind, Rendered, content_types
-from shared.report.model import PARAMETER_FILE, Report
+from shared.report.model import PARAMETER_FILE, Report, Since
 from shared.run.record import Run
 from shared.run.store_errors import Damaged
 
@@ -34,14 +35,36 @@ class PublishedReports(Runs):
 
     def summary(self, run: Run) -> Summary | None:
         """Falls back on the whole report, since an earlier release kept no summary and working files expire."""
-        with suppress(Damaged):
-            if kept := self._documents.get(work_key(run.run_id, "summary"), Summary):
-                return kept
+        if kept := self._documents.sound(work_key(run.run_id, "summary"), Summary):
+            return kept
         report = self.report(run, "report")
         return Summary.of(report) if report else None
 
-    def _latest_report(self, site: str) -> Report | None:
-        return self._documents.get(_key(site, "latest", "report.json"), Report)
+    def compared(self, report: Report) -> Report:
+        """Adds what differs on each node. An earlier report that is gone or damaged gives no comparison."""
+        reads = self._whole_reads(report.site)
+        wanted = {node.name.lower(): (node, read) for node in report.nodes if (read := reads.before(report, node))}
+        found: dict[str, Since] = {}
+        for run_id in {read.run_id for _, read in wanted.values()}:
+            with suppress(Damaged):
+                earlier = self.report(run, "report") if (run := self.run(run_id)) else None
+                for old in earlier.nodes if earlier else ():
+                    if (pair := wanted.get(old.name.lower())) and pair[1].run_id == run_id:
+                        found[pair[0].name] = since(pair[1], old, pair[0])
+        nodes = tuple(node.model_copy(update={"since": found.get(node.name)}) for node in report.nodes)
+        return report.model_copy(update={"nodes": nodes})
+
+    def note_read(self, report: Report) -> None:
+        """Comes before the report can replace `latest`, which is all that an earlier release has left."""
+        known = self._whole_reads(report.site)
+        self._documents.mend_and_update(_reads_key(report.site), lambda reads: reads.given(report), default=known)
+
+    def _whole_reads(self, site: str) -> WholeReads:
+        """The earlier reads that a report is compared with. Their facts stay in their own reports."""
+        if stored := self._documents.sound(_reads_key(site), WholeReads):
+            return stored
+        latest = self._documents.sound(_key(site, "latest", "report.json"), Report)
+        return WholeReads().given(latest) if latest else WholeReads()
 
     def _copy_to_latest(self, run: Run) -> None:
         """Leaves only this run's files in `latest`, so that no other's plan or parameter file lies beside them."""
@@ -61,3 +84,7 @@ class PublishedReports(Runs):
 
 def _key(site: str, folder: str, name: str) -> str:
     return f"reports/{site}/{folder}/{name}"
+
+
+def _reads_key(site: str) -> str:
+    return f"records/whole-reads/{site.lower()}"

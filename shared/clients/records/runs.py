@@ -4,13 +4,13 @@ import re
 import secrets
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from shared.clients.records.keys import work_key
 from shared.clients.store import Store
-from shared.clients.store.documents import Documents, Listing, as_listing, attempt, in_parallel
+from shared.clients.store.documents import Documents, Listing, read_each
 from shared.model import Model
 from shared.run.record import Run, Stage
 from shared.run.store_errors import Unreadable
@@ -72,8 +72,7 @@ class Runs:
                 else:
                     strays[name] = self._documents.stray(key)
 
-        read = in_parallel(lambda run_id: (run_id, attempt(partial(self.run, run_id))), islice(run_ids(), limit))
-        listing = as_listing(read)
+        listing = read_each(self.run, islice(run_ids(), limit))
         return Listing(listing.found, listing.unreadable | strays)
 
     def advance(self, run_id: str, stage: Stage, **fields: Any) -> Run:

@@ -14,7 +14,7 @@ from shared.facts.secret_use import SecretUse
 from shared.model import Model
 from shared.options import Mode
 from shared.plan.secret_uses import uses_approved_with
-from shared.run.record import Answer, Run, Stage
+from shared.run.record import Answer, Run
 from shared.run.store_errors import Damaged
 from shared.spec.model import NodeSpec
 
@@ -43,11 +43,11 @@ class SecretApprovals:
         self._searching, self._has_searched = Lock(), False
 
     def lacking(self, uses: Sequence[SecretUse]) -> tuple[SecretUse, ...]:
-        """Returns the uses that no approved plan has allowed yet."""
+        """Returns the uses that no approved plan has allowed yet. A damaged record allows nothing."""
         if not (self._are_needed and uses):
             return ()
         self._search_earlier_runs()
-        found = in_parallel(lambda use: self._read(_key(use), _Approval), uses)
+        found = in_parallel(lambda use: self._documents.sound(_key(use), _Approval), uses)
         return tuple(use for use, approval in zip(uses, found, strict=True) if approval is None)
 
     def learn_from(self, run: Run) -> None:
@@ -62,16 +62,17 @@ class SecretApprovals:
 
     def _note(self, run: Run, spec: NodeSpec) -> None:
         with suppress(*_UNREADABLE):
-            planned = self._records.stage(run.run_id, spec.name, Stage.PLAN)
-            if planned and planned.state.assessment:
-                reading = self._records.reading(run.run_id, planned.state.assessment.reading_id)
+            if planned := self._records.planned(run.run_id, spec.name):
+                reading = self._records.reading(run.run_id, planned.reading_id)
                 for use in uses_approved_with(reading.of(Target(spec=spec, options=run.options)), reading.items):
                     self._documents.put(_key(use), _Approval(use=use, run_id=run.run_id))
 
     def _search_earlier_runs(self) -> None:
         """Indexes the runs that are older than the index, once for each store. The gate indexes all later approvals."""
         with self._searching:
-            while not self._has_searched and not (search := self._read(_SEARCH, _Search) or _Search()).is_done:
+            while not self._has_searched:
+                if (search := self._documents.sound(_SEARCH, _Search) or _Search()).is_done:
+                    break
                 runs = self._records.run_listing(_RUNS_AT_A_TIME, search.after)
                 for run in runs.found.values():
                     with suppress(*_UNREADABLE):
@@ -79,12 +80,6 @@ class SecretApprovals:
                 oldest = min((*runs.found, *runs.damaged), default=None)
                 self._documents.put(_SEARCH, _Search(after=oldest, is_done=oldest is None))
             self._has_searched = True
-
-    def _read[T: Model](self, key: str, model: type[T]) -> T | None:
-        """Treats a damaged record as missing, so that it allows nothing and is written again."""
-        with suppress(Damaged):
-            return self._documents.get(key, model)
-        return None
 
 
 def _key(use: SecretUse) -> str:

@@ -93,21 +93,16 @@ class SignIns:
 
     def note_offer(self, run_id: str, nonce: str, offer: Offer) -> None:
         """An earlier try at the same call may have sent the password, so a later one cannot say that none went."""
-        key = work_key(run_id, "sign-ins", nonce)
         if offer.trial or not self.offer(run_id, nonce).trial:
-            self._documents.put(key, offer)
+            self._documents.put(work_key(run_id, "sign-ins", nonce), offer)
 
     def offer(self, run_id: str, nonce: str) -> Offer:
-        with suppress(Damaged):
-            return self._documents.get(work_key(run_id, "sign-ins", nonce), Offer) or Offer()
-        return Offer()
+        return self._documents.sound(work_key(run_id, "sign-ins", nonce), Offer) or Offer()
 
     def key_of(self, node: NodeSpec) -> NodeKey | None:
         """The key outlasts the run, so that the first call of the next can bring the password."""
-        with suppress(Damaged):
-            known = self._documents.get(machine_key("node-keys", node.arc), _KnownKey)
-            return known.key if known and known.identity == _identity(node) else None
-        return None
+        known = self._documents.sound(machine_key("node-keys", node.arc), _KnownKey)
+        return known.key if known and known.identity == _identity(node) else None
 
     def keep_key(self, node: NodeSpec, key: NodeKey) -> None:
         self._documents.put(machine_key("node-keys", node.arc), _KnownKey(key=key, identity=_identity(node)))

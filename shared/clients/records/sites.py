@@ -2,11 +2,10 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import partial
 
 from shared.clients.records.published import PublishedReports
 from shared.clients.records.runs import RUN_ID, SITE_KEY, started_at
-from shared.clients.store.documents import Listing, as_listing, attempt, in_parallel
+from shared.clients.store.documents import Listing, attempt, read_each
 from shared.model import Model
 from shared.report.judging.latest_run import Evidence, Standing, Weight
 from shared.report.model import Report
@@ -41,8 +40,8 @@ class Sites(PublishedReports):
     def latest_listing(self) -> Listing[Run]:
         """Lists the run that says how each site stands. If it is damaged, no older run is shown in its place."""
         sites = self._documents.listing(SITES, _Index, SITE_KEY)
-        runs = in_parallel(lambda site: (site, attempt(partial(self._listed, site, sites.found[site]))), sites.found)
-        return as_listing((*runs, *sites.unreadable.items()))
+        runs = read_each(lambda site: self._listed(site, sites.found[site]), sites.found)
+        return Listing(runs.found, runs.unreadable | sites.unreadable)
 
     def latest(self, site: str) -> Run | None:
         """Reads one site's entry of that list."""
@@ -64,7 +63,7 @@ class Sites(PublishedReports):
 
     def _sound(self, index: _Index) -> Standing | None:
         """None if the site's runs must be searched, as when someone has deleted the one that stood."""
-        run = attempt(partial(self.run, index.standing.best.run_id)) if index.standing else None
+        run = attempt(self.run, index.standing.best.run_id) if index.standing else None
         return index.standing if run else None
 
     def _enter(self, site: str, evidence: Evidence) -> Standing:
@@ -77,9 +76,7 @@ class Sites(PublishedReports):
             standing = (known or self._search(site, Standing(best=evidence))).given(evidence)
             return _Index(run_id=max(index.run_id, evidence.run_id), standing=standing)
 
-        fresh = _Index(run_id=evidence.run_id)
-        self._documents.mend(_key(site), _Index, lambda: fresh)
-        self._documents.update(_key(site), _Index, with_evidence, default=fresh)
+        self._documents.mend_and_update(_key(site), with_evidence, default=_Index(run_id=evidence.run_id))
         if was_searched:
             self._renew_latest(site)
         return standing
@@ -87,13 +84,13 @@ class Sites(PublishedReports):
     def _search(self, site: str, standing: Standing) -> Standing:
         """Weighs the site's stored reports. They are large, so those that ended too early to matter stay unread."""
         run_ids = sorted(filter(RUN_ID.fullmatch, self._published_run_ids(site)), reverse=True)[:_RUNS_SEARCHED]
-        runs = as_listing(in_parallel(lambda run_id: (run_id, attempt(partial(self.run, run_id))), run_ids))
+        runs = read_each(self.run, run_ids)
         for run_id in runs.damaged:
             standing = standing.given(_unreadable(run_id))
         for run in sorted(runs.found.values(), key=lambda run: run.finished_at or _UNENDED, reverse=True):
             if standing.outlasts(run.finished_at or _UNENDED):
                 break
-            if report := attempt(partial(self.report, run, "report")):
+            if report := attempt(self.report, run, "report"):
                 standing = standing.given(
                     Evidence.of(report) if isinstance(report, Report) else _unreadable(run.run_id)
                 )

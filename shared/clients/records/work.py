@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -11,12 +12,14 @@ from shared.clients.records.keys import work_key
 from shared.clients.records.runs import Runs
 from shared.clients.store.documents import Listing, attempt
 from shared.facts.site import SiteState
+from shared.facts.subscription import OpenQuestion, Subscription
 from shared.model import Model
 from shared.run.call_records import CallRecord
+from shared.run.hindsight import Hindsight
 from shared.run.reading import Reading
-from shared.run.record import Cancellation, Decision, NodeProgress, RunStatus, Stage
+from shared.run.record import Cancellation, Decision, LastChange, NodeProgress, RunStatus, Stage
 from shared.run.sent import SentChange
-from shared.run.state import NodeState, StageResult
+from shared.run.state import Assessment, NodeState, StageResult
 from shared.run.store_errors import Damaged, Unreadable
 from shared.scripts.framing import Page
 from shared.scripts.sealing import NodeKey
@@ -116,6 +119,9 @@ class WorkRecords(Runs):
 
     def note_sent(self, run_id: str, node: str, change: SentChange) -> bool:
         """Returns False if an earlier try at sending the same call has been recorded already."""
+        # Every change outdates the site's saved plans, and does so before it can reach its node.
+        site = self.definition(run_id).run.site
+        self._documents.put(_last_change_key(site), LastChange(run_id=run_id, at=datetime.now(UTC)))
         return self._documents.put_if_absent(work_key(run_id, "sent", node, change.nonce), change) is change
 
     def forget_sent(self, run_id: str, node: str, nonce: str) -> None:
@@ -130,6 +136,9 @@ class WorkRecords(Runs):
 
     def sent(self, run_id: str) -> ByNode[SentChange]:
         return self._by_node(run_id, "sent", SentChange, _NODE_AND_NONCE)
+
+    def last_change(self, site: str) -> LastChange | None:
+        return self._documents.get(_last_change_key(site), LastChange)
 
     def save_page(self, run_id: str, nonce: str, page: Page) -> None:
         self._documents.put(work_key(run_id, "pages", nonce), page)
@@ -159,6 +168,13 @@ class WorkRecords(Runs):
         offered = self._documents.get(work_key(run_id, "keys", node), _OfferedKey)
         return offered.key if offered else None
 
+    def copy_for_next_call(self, plan_id: str, run_id: str, node: str, state: NodeState) -> None:
+        """Copies from a saved plan the node's key, and the reply that its later replies may refer to."""
+        for page in state.first_reply:
+            self.save_page(run_id, page, self.page(plan_id, page))
+        if key := self._store.get(work_key(plan_id, "keys", node)):
+            self._store.put(work_key(run_id, "keys", node), key.data)
+
     def site_state(self, run_id: str) -> SiteState | None:
         """A damaged one gives way to one that keeps the pools, since every call needs it, a member's resume too."""
         try:
@@ -174,6 +190,24 @@ class WorkRecords(Runs):
 
     def update_site_state(self, run_id: str, change: Callable[[SiteState], SiteState]) -> None:
         self._documents.update(work_key(run_id, "site"), SiteState, change, default=SiteState())
+
+    def save_subscription(self, run_id: str, found: Subscription) -> None:
+        self._documents.put(work_key(run_id, "subscription"), found)
+
+    def subscription(self, run_id: str) -> Subscription:
+        """A damaged record counts as a question that Azure left open, and as too old to keep."""
+        try:
+            return self._documents.get(work_key(run_id, "subscription"), Subscription) or Subscription()
+        except Damaged as damage:
+            question = OpenQuestion(subject="the subscription", cause=str(damage), fix="Run again.")
+            return Subscription(open_questions=(question,))
+
+    def hindsight(self, run_id: str) -> Hindsight:
+        return self._documents.get(work_key(run_id, "hindsight"), Hindsight) or Hindsight()
+
+    def add_hindsight(self, run_id: str, later: Hindsight) -> Hindsight:
+        key = work_key(run_id, "hindsight")
+        return self._documents.mend_and_update(key, lambda known: known.adding(later), default=Hindsight())
 
     def revise_plan(self, run_id: str, node: str, nonce: str, reading: Reading, result: StageResult) -> None:
         """Revises a node's plan for what the rest of its site showed. Call it only before the plan is published."""
@@ -204,8 +238,12 @@ class WorkRecords(Runs):
             self._documents.update(work_key(run_id, "stages", node, Stage.APPLY), StageResult, change)
 
     def stage(self, run_id: str, node: str, stage: Stage) -> StageResult | None:
-        found = attempt(partial(self._documents.get, work_key(run_id, "stages", node, stage), StageResult))
+        found = attempt(self._documents.get, work_key(run_id, "stages", node, stage), StageResult)
         return stage_result(found) if found else None
+
+    def planned(self, run_id: str, node: str) -> Assessment | None:
+        result = self.stage(run_id, node, Stage.PLAN)
+        return result.state.assessment if result else None
 
     def stages(self, run_id: str) -> defaultdict[str, dict[Stage, StageResult]]:
         stages = defaultdict[str, dict[Stage, StageResult]](dict)
@@ -231,3 +269,7 @@ def stage_result(record: StageResult | Unreadable) -> StageResult:
     if isinstance(record, StageResult):
         return record
     return StageResult(state=NodeState(error=record.problem, needs_read=True))
+
+
+def _last_change_key(site: str) -> str:
+    return f"records/last-changes/{site.lower()}"

@@ -31,7 +31,7 @@ class Listing[T]:
 
 
 class Documents:
-    """Every method that reads a single document raises Damaged if the document exists and cannot be read."""
+    """Unless it says otherwise, a method that reads one document raises Damaged if that exists and cannot be read."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -51,6 +51,12 @@ class Documents:
     def get[T: Model](self, key: str, model: type[T]) -> T | None:
         stored = self._store.get(key)
         return self.parse(key, stored, model) if stored else None
+
+    def sound[T: Model](self, key: str, model: type[T]) -> T | None:
+        """Takes a damaged document for a missing one, where that is the safe reading."""
+        with suppress(Damaged):
+            return self.get(key, model)
+        return None
 
     def require[T: Model](self, key: str, model: type[T]) -> T:
         if (document := self.get(key, model)) is None:
@@ -121,6 +127,17 @@ class Documents:
                     self._store.replace(key, after.model_dump_json().encode(), stored.etag)
                 return after
 
+    def mend_and_update[T: Model](self, key: str, change: Callable[[T], T], default: T) -> T:
+        """Changes the document, or `default` if it is missing or damaged."""
+        with suppress(Damaged):
+            return self.update(key, type(default), change, default)
+        self.mend(key, type(default), lambda: default)
+        return self.update(key, type(default), change, default)
+
+
+def read_each[T](read: Callable[[str], T | Unreadable | None], names: Iterable[str]) -> Listing[T]:
+    return as_listing(in_parallel(lambda name: (name, attempt(read, name)), names))
+
 
 def as_listing[T](results: Iterable[tuple[str, T | Unreadable | None]]) -> Listing[T]:
     listing = Listing[T]()
@@ -132,9 +149,9 @@ def as_listing[T](results: Iterable[tuple[str, T | Unreadable | None]]) -> Listi
     return listing
 
 
-def attempt[T](read: Callable[[], T]) -> T | Unreadable:
+def attempt[**P, T](read: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T | Unreadable:
     try:
-        return read()
+        return read(*arguments, **named)
     except Damaged as damage:
         return damage.record
 
