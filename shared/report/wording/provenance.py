@@ -7,34 +7,31 @@ from shared.options.requested import ON_BY_DEFAULT
 from shared.report.judging.verdict import Tone, outcome_text
 from shared.report.model import Report
 from shared.report.text import moment
-from shared.report.wording.tables import Section
+from shared.report.wording.tables import Row, Section
+from shared.run.call_records import CallRecord
 from shared.run.record import Answer, Decision, Person
 
 _ANSWERS = {Answer.APPROVE: "Approved", Answer.REJECT: "Rejected", Answer.EXPIRE: "Expired", Answer.CANCEL: "Cancelled"}
 
 
 def provenance(report: Report) -> list[Section]:
-    machines = tuple(
-        (node.name, node.serial_number or "", str(node.os_build or ""), node.arc_id)
-        for node in report.nodes
-        if node.arc_id
-    )
-    calls = tuple(
-        (
-            node.name,
-            f"{call.activity} at {moment(call.issued_at)}",
-            call.run_command or "",
-            call.request_id or "",
-            call.script_sha256,
-        )
-        for node in report.nodes
-        for call in node.calls
-    )
-    tables = {
-        ("machines", "Machines"): (("Node", "Serial number", "OS build", "Arc ID"), machines),
-        ("scripts", "Scripts sent"): (("Node", "Call", "Run Command", "Azure request ID", "Script SHA-256"), calls),
-    }
-    return [Section(key, title, Tone.PLAIN, headers, rows) for (key, title), (headers, rows) in tables.items() if rows]
+    return [table for table in (_machines(report), _scripts(report)) if table.rows]
+
+
+def _machines(report: Report) -> Section:
+    known = (node for node in report.nodes if node.arc_id)
+    rows = tuple((node.name, node.serial_number or "", str(node.os_build or ""), node.arc_id or "") for node in known)
+    return Section("machines", "Machines", Tone.PLAIN, ("Node", "Serial number", "OS build", "Arc ID"), rows)
+
+
+def _scripts(report: Report) -> Section:
+    def row(call: CallRecord) -> Row:
+        what = f"{call.activity} at {moment(call.issued_at)}"
+        return what, call.run_command or "", call.request_id or "", call.script_sha256
+
+    rows = tuple((node.name, *row(call)) for node in report.nodes for call in node.calls)
+    headers = ("Node", "Call", "Run Command", "Azure request ID", "Script SHA-256")
+    return Section("scripts", "Scripts sent", Tone.PLAIN, headers, rows)
 
 
 def record(report: Report) -> Iterator[tuple[str, str]]:
