@@ -1,1 +1,1 @@
-"""Plans and reports: one model, and the formats that it is written in."""
+"""Plans and reports: one `model`, with folders for building it, judging it, wording it and writing its formats."""
