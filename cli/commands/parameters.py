@@ -12,7 +12,6 @@ from cli.files.own_records import run_that_found_a_cluster
 from cli.files.sites import load_handoff, load_report_text, load_site
 from cli.options import Handoff, MasterFile
 from cli.terminal.console import say, show_bytes
-from shared.parameters.advice import advice
 from shared.parameters.file import parameter_file
 from shared.parameters.of_run import DEPLOYED
 from shared.report.judging.verdict import limits, verdict
@@ -72,7 +71,7 @@ def parameters(
     for note in (*made.notes, *_doubts(report)):
         say(note, "yellow")
     say(f"For Microsoft's template {made.template} ({made.scenario}).")
-    for line in advice(made):
+    for line in made.advice:
         say(line)
     say("Save it as parameters.json and validate with this. To deploy, add --parameters deploymentMode=Deploy.")
     say(f"  {made.command('parameters.json')}", "bold")

@@ -1,6 +1,7 @@
 """The parameter file. It holds what is particular to the site, and leaves the rest to the template's defaults."""
 
 import json
+import shlex
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -44,8 +45,26 @@ class ParameterFile:
     document: dict[str, Any]
     notes: tuple[str, ...]
 
+    @property
+    def advice(self) -> tuple[str, ...]:
+        """What the person who runs Microsoft's deployment must know first."""
+        group, witness = self.beside.resource_group, self.document["parameters"]["clusterWitnessStorageAccountName"]
+        return (
+            "Whoever runs it must be able to assign roles, and needs Azure Stack HCI Administrator and Reader on the "
+            f"subscription. On {group}, they need Key Vault Data Access Administrator, Key Vault Secrets Officer, "
+            "Key Vault Contributor and Storage Account Contributor. On the passwords' vault, they need "
+            "Microsoft.KeyVault/vaults/deploy/action.",
+            f"Already in Validate, it writes the storage account {witness['value']} in {group}, even for a cluster "
+            "with no witness. An account of that name in the group gets the template's settings, and one elsewhere "
+            "makes it fail.",
+            "Never validate again after a failed deployment. Resume the deployment instead.",
+        )
+
     def command(self, saved_as: str) -> str:
-        return self.template.command(self.beside, saved_as)
+        """The cluster goes into its machines' resource group."""
+        where = ("--subscription", self.beside.subscription_id, "--resource-group", self.beside.resource_group)
+        what = ("--template-uri", self.template.uri, "--parameters", saved_as)
+        return shlex.join(("az", "deployment", "group", "create", *where, *what))
 
     def render(self) -> "Rendered":
         # `validate` uses this module, and must not wait for the libraries of the report's formats.
@@ -87,9 +106,7 @@ def _work_out(sheet: Worksheet, provider_id: str | None) -> tuple[Template, Para
     }
     for part in _PARTS:
         values |= part(sheet)
-    template = template_for(
-        in_domain=sheet.in_domain, on_san=sheet.on_san, on_iscsi=sheet.on_iscsi, rack_aware=sheet.rack_aware
-    )
+    template = template_for(sheet)
     if template.takes_only_standard_lrs and values.get("storageAccountType") not in (None, "Standard_LRS"):
         sheet.refuse("cluster.diagnostics.storage_account_type", f"must be Standard_LRS for the template {template}")
     if template is Template.DOMAIN_ISCSI:

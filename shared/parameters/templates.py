@@ -3,10 +3,9 @@
 Its folders for switchless storage and for custom storage addresses are samples of what `create-cluster` takes too.
 """
 
-import shlex
 from enum import StrEnum
 
-from shared.spec.model import ArcMachine
+from shared.parameters.worksheet import Worksheet
 
 _REPOSITORY = "https://raw.githubusercontent.com/Azure/azure-quickstart-templates"
 
@@ -29,12 +28,6 @@ class Template(StrEnum):
         """Where the copies of a template disagree, Resource Manager is left to judge."""
         return self in (Template.DOMAIN_SAN, Template.LOCAL_RACKS)
 
-    def command(self, beside: ArcMachine, parameter_file: str) -> str:
-        """The cluster goes into its machines' resource group."""
-        where = ("--subscription", beside.subscription_id, "--resource-group", beside.resource_group)
-        what = ("--template-uri", self.uri, "--parameters", parameter_file)
-        return shlex.join(("az", "deployment", "group", "create", *where, *what))
-
 
 # Resource Manager refuses a parameter that is not declared, and Microsoft has renamed and removed some before.
 _COMMITS = {
@@ -48,11 +41,11 @@ _COMMITS = {
 }
 
 
-def template_for(*, in_domain: bool, on_san: bool, on_iscsi: bool, rack_aware: bool) -> Template:
-    if on_iscsi and in_domain:
+def template_for(sheet: Worksheet) -> Template:
+    if sheet.on_iscsi and sheet.in_domain:
         return Template.DOMAIN_ISCSI
-    if on_san:
-        return Template.DOMAIN_SAN if in_domain else Template.LOCAL_SAN
-    if rack_aware:
-        return Template.DOMAIN_RACKS if in_domain else Template.LOCAL_RACKS
-    return Template.DOMAIN if in_domain else Template.LOCAL
+    if sheet.on_san:
+        return Template.DOMAIN_SAN if sheet.in_domain else Template.LOCAL_SAN
+    if sheet.rack_aware:
+        return Template.DOMAIN_RACKS if sheet.in_domain else Template.LOCAL_RACKS
+    return Template.DOMAIN if sheet.in_domain else Template.LOCAL
