@@ -1,7 +1,6 @@
 """The checks that a request must pass before it becomes a run or a schedule. Nothing here calls a node."""
 
 from collections.abc import Iterator
-from ipaddress import IPv4Address
 
 from api.authority import check_bound
 from api.problems import Refusal
@@ -11,7 +10,6 @@ from shared.contract import Cause
 from shared.facts.node import Target
 from shared.options import RunOptions
 from shared.plan.secret_uses import transport_logons
-from shared.settings import Settings
 from shared.spec.model import SiteSpec
 from shared.spec.problems import SpecError
 from shared.spec.selection import select
@@ -65,10 +63,11 @@ def check_allowed(site: SiteSpec, options: RunOptions, clients: Clients) -> None
     reach = Reach.of(site, options)
     # If only the package goes over WinRM, an address that is out of range blocks just that node's delivery.
     dialled = reach.addresses if options.transport.traits.dials_nodes else []
+    out_of_range = [address for address in dialled if not settings.allows_winrm_at(address)]
     refused = [
         *_outside(reach.resource_groups, settings.allowed_resource_groups, "RACKREADY_ALLOWED_RESOURCE_GROUPS"),
         *_outside(reach.vaults, settings.allowed_vaults, "RACKREADY_ALLOWED_VAULTS"),
-        *_outside_ranges(dialled, settings),
+        *(f"{address}, which is not in the setting RACKREADY_ALLOWED_WINRM_RANGES" for address in out_of_range),
         *(f"{secret}, which is the app's own" for secret in reach.secrets if settings.is_webhook(secret)),
     ]
     if refused:
@@ -94,12 +93,6 @@ def _outside(names: list[str], allowed: tuple[str, ...], setting: str) -> Iterat
     known = {name.lower() for name in allowed}
     if "*" not in known:
         yield from (f"{name}, which is not in the setting {setting}" for name in names if name.lower() not in known)
-
-
-def _outside_ranges(addresses: list[IPv4Address], settings: Settings) -> Iterator[str]:
-    for address in addresses:
-        if not settings.allows_winrm_at(address):
-            yield f"{address}, which is not in the setting RACKREADY_ALLOWED_WINRM_RANGES"
 
 
 def _unknown_names(site: SiteSpec, options: RunOptions) -> Iterator[Cause]:

@@ -8,7 +8,6 @@ from pydantic import Field
 from api.gate import ANSWER_CONFLICT, answer_run, history, objection
 from api.problems import Refusal
 from api.routing import READERS, Context, RunId, route
-from api.runs import or_404
 from shared.contract import REPEATED, ApprovalRequest, RequestBody, Role
 from shared.options import Sha256
 from shared.report.formats.answer_page import GateView, answer_page
@@ -27,7 +26,7 @@ class AnswerForm(RequestBody):
 @route("GET", "runs/{run_id}/answer", READERS, is_page=True, errors={409: "The run has no plan."})
 def get_answer_page(context: Context, run_id: RunId) -> Rendered:
     """Get the run's plan as a page, with the buttons that the caller may press. Opening it changes nothing."""
-    run = or_404(context.clients.records.status(run_id), run_id)
+    run = context.status(run_id)
     if (plan := context.clients.records.report(run, "plan")) is None or plan.plan_digest is None:
         raise Refusal(409, f"Run {run_id} has no plan: its stage is {run.stage}.")
     return Rendered(answer_page(plan, _gate(context, run, plan.plan_digest)).encode(), HTML)

@@ -7,11 +7,11 @@ from api.callers import Caller, is_same_person
 from api.engine import wake
 from api.problems import Refusal
 from api.routing import OPERATORS, Context, RunId, log, route
-from api.runs import or_404
 from api.stalled import why_overtaken, why_paused
 from shared.activity import CANCEL_EVENT, GATE_EVENT
 from shared.clients import Clients
 from shared.contract import REPEATED, STALLED, ApprovalRequest, CancelRequest, Role, UnsentCard
+from shared.fleet.words import minute
 from shared.run.record import Answer, Cancellation, Decision, Person, Run, RunStatus, Stage
 from shared.settings import Settings
 
@@ -32,7 +32,7 @@ def answer_run(context: Context, run_id: RunId, body: ApprovalRequest) -> Decisi
     Only the first answer counts. The run's requester may reject it, but not approve it unless a setting allows that.
     """
     records = context.clients.records
-    run = or_404(records.status(run_id), run_id)
+    run = context.status(run_id)
     answer = _authorised(body, run, context.caller, context.clients.settings)
     standing = records.decision(run_id)
     if standing is None:
@@ -52,13 +52,13 @@ def answer_run(context: Context, run_id: RunId, body: ApprovalRequest) -> Decisi
 def cancel_run(context: Context, run_id: RunId, body: CancelRequest) -> RunStatus:
     """Stop a run at its next safe point. The run still writes its report."""
     records = context.clients.records
-    run = or_404(records.run(run_id), run_id)
+    run = context.run(run_id)
     if run.stage is Stage.DONE:
         raise Refusal(409, f"Run {run_id} has already ended, as {run.outcome}.")
     now = datetime.now(UTC)
     records.request_cancel(run_id, Cancellation(by=context.caller.person, at=now))
     # Read after the flag is set, so that a gate which opens meanwhile either sees the flag or is seen here.
-    status = or_404(records.status(run_id), run_id)
+    status = context.status(run_id)
     if status.stage is Stage.GATE and status.plan_digest:
         records.decide(
             run_id, Decision(answer=Answer.CANCEL, plan_digest=status.plan_digest, at=now, by=context.caller.person)
@@ -73,7 +73,7 @@ def cancel_run(context: Context, run_id: RunId, body: CancelRequest) -> RunStatu
 @route("POST", "runs/{run_id}/unsent-card", (Role.RELAY,), status=204, errors={422: "No card was due to that address."})
 def note_unsent_card(context: Context, run_id: RunId, body: UnsentCard) -> None:
     """Report that an approval card could not be sent, so that the run's status and report show it."""
-    run, approver = or_404(context.clients.records.run(run_id), run_id), body.to.lower()
+    run, approver = context.run(run_id), body.to.lower()
     if approver not in map(str.lower, context.clients.settings.approvers_of(run.site)):
         raise Refusal(422, f"That address is not among the approvers of site {run.site}.")
     log.warning("Run %s: the approval card for %r was not sent", run_id, approver)
@@ -132,7 +132,7 @@ def _check_gate(run: RunStatus, answer: Decision, clients: Clients) -> None:
     if run.cancel_requested:
         raise Refusal(409, f"Run {run.run_id} is being cancelled.")
     if run.expires_at and answer.at >= run.expires_at:
-        raise Refusal(409, f"The plan of run {run.run_id} expired at {_time(run.expires_at)}. Start a new run.")
+        raise Refusal(409, f"The plan of run {run.run_id} expired at {minute(run.expires_at)}. Start a new run.")
     if answer.plan_digest != run.plan_digest:
         raise Refusal(409, f"The answer is for another plan: that of run {run.run_id} has digest {run.plan_digest}.")
     if answer.answer is Answer.APPROVE:  # RACKREADY_SITES may have changed while the run waited.
@@ -155,8 +155,4 @@ def _says_the_same(one: Decision, other: Decision) -> bool:
 
 def history(run: Run, decision: Decision, already: str = "") -> str:
     what = f"was {already}{_DONE[decision.answer]} by {decision.by.name}" if decision.by else _DONE[decision.answer]
-    return f"Run {run.run_id} {what} at {_time(decision.at)}, with digest {decision.plan_digest}."
-
-
-def _time(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    return f"Run {run.run_id} {what} at {minute(decision.at)}, with digest {decision.plan_digest}."

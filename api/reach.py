@@ -22,10 +22,10 @@ class Reach:
     @classmethod
     def of(cls, site: SiteSpec, options: RunOptions) -> Self:
         groups = [f"{node.arc.subscription_id}/{node.arc.resource_group}" for node in site.nodes]
-        vaults = [node.local_admin.password.vault for node in site.nodes if node.local_admin]
+        passwords = [node.local_admin.password for node in site.nodes if node.local_admin]
+        vaults = [password.vault for password in passwords]
         if options.winrm_password:
             vaults.append(options.winrm_password.split("/")[2])
-        passwords = (node.local_admin.password for node in site.nodes if node.local_admin)
         secrets = map(str, filter(None, (*passwords, options.winrm_password, site.template_settings.user_password)))
         addresses = []
         deliveries = {Target(spec=node, options=options).delivery for node in site.nodes}

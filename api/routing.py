@@ -1,6 +1,5 @@
 """`@route`: who may call a handler, what it is given, how it fails, and what the OpenAPI document says of it."""
 
-import codecs
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -24,8 +23,9 @@ from shared.clients.records.runs import RUN_ID
 from shared.contract import DAMAGED, PROBLEM_JSON, Cause, Problem, Role
 from shared.report.formats.answer_page import refusal_page
 from shared.report.formats.render import HTML, Rendered
-from shared.run.record import Run
+from shared.run.record import Run, RunStatus
 from shared.run.store_errors import Damaged, DiskFull
+from shared.text import without_mark
 
 type RunId = Annotated[str, StringConstraints(pattern=f"^{RUN_ID.pattern}$")]
 type SiteName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$")]
@@ -74,6 +74,12 @@ class Context:
     def is_browser(self) -> bool:
         accepted = parse_accept_header(self.request.headers.get("Accept"), MIMEAccept)
         return accepted.best_match(("application/json", "text/html")) == "text/html"
+
+    def run(self, run_id: str) -> Run:
+        return _or_404(self.clients.records.run(run_id), run_id)
+
+    def status(self, run_id: str) -> RunStatus:
+        return _or_404(self.clients.records.status(run_id), run_id)
 
     def may_read(self, site: str) -> bool:
         return not roles_at(site, self.caller, self.clients.settings).isdisjoint(READERS)
@@ -202,7 +208,7 @@ class Route:
             require_own_page(request, context.clients.settings)
         if len(request.get_body()) > self.max_bytes:
             raise Refusal(413, f"The body is over this route's limit of {self.max_bytes:,} bytes.")
-        return request.get_body().removeprefix(codecs.BOM_UTF8) or b"{}"
+        return without_mark(request.get_body()) or b"{}"
 
 
 ROUTES: list[Route] = []
@@ -243,6 +249,12 @@ def route[H: Handler](
         return handler
 
     return register
+
+
+def _or_404[R: Run](run: R | None, run_id: str) -> R:
+    if run is None:
+        raise Refusal(404, f"There is no run {run_id}.")
+    return run
 
 
 def _response(status: int, result: BaseModel | Rendered | None, headers: Mapping[str, str]) -> func.HttpResponse:

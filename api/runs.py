@@ -1,29 +1,28 @@
-"""The routes that start runs and read their status, plans and reports."""
+"""The routes that start, resume and list runs, and read their status."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from math import ceil
 from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from api.admission import MASTER_FILE_BYTES, REFUSALS, admit, site_in
-from api.approvers import with_approver
-from api.engine import ENDED, launch
+from api.admission import MASTER_FILE_BYTES, REFUSALS, admit, check_allowed, site_in
+from api.engine import ENDED, begin_orchestration, launch
 from api.idempotency import run_for_key
 from api.problems import Refusal
-from api.routing import OPERATORS, READERS, Context, RunId, route
+from api.routing import OPERATORS, READERS, Context, RunId, log, route
 from api.saved_plan import starting_from
 from api.stalled import with_stall_reason
 from shared.clients import Clients
 from shared.clients.records.runs import new_run_id
 from shared.clients.store.documents import Listing, in_parallel, read_each
-from shared.contract import IDEMPOTENCY_KEY, RunPage, RunState, SpecRequest, StartRequest
+from shared.contract import IDEMPOTENCY_KEY, ResumeRequest, RunPage, RunState, SpecRequest, StartRequest
 from shared.model import Model
 from shared.options import Mode
-from shared.report.formats.render import Format, Kind, Rendered, render
 from shared.run.record import Run, RunStatus, Stage
-from shared.run.store_errors import Unreadable
+from shared.run.store_errors import Damaged, Unreadable
 from shared.spec.model import SiteSpec
 
 _RUNS_SEARCHED = 500
@@ -53,10 +52,6 @@ class RunQuery(SiteQuery):
     )
     limit: int = Field(default=50, ge=1, le=200)
     page: RunId | None = Field(default=None, description="The `next_page` value from the previous page.")
-
-
-class FormatQuery(Model):
-    format: Format | None = Field(default=None, description="The default is HTML for a browser, and otherwise JSON.")
 
 
 @route("POST", "specs", READERS, errors={422: REFUSALS[422]}, max_bytes=MASTER_FILE_BYTES)
@@ -144,7 +139,7 @@ def list_runs(context: Context, query: RunQuery) -> RunPage:
 @route("GET", "runs/{run_id}", READERS)
 def get_run(context: Context, run_id: RunId) -> RunStatus:
     """Get a run's stage, each node's progress, the plan's digest and, once the run has ended, its exit code."""
-    status = with_stall_reason(context.clients, or_404(context.clients.records.status(run_id), run_id))
+    status = with_stall_reason(context.clients, context.status(run_id))
     if status.stalled and _has_given_up(context, run_id):
         context.clients.store.require_room()  # Whoever follows the run would wait for a report that cannot be stored.
     if status.stage is not Stage.DONE:
@@ -152,21 +147,33 @@ def get_run(context: Context, run_id: RunId) -> RunStatus:
     return with_approver(context.clients, status)
 
 
-@route("GET", "runs/{run_id}/plan", READERS, errors={409: "The run has no plan yet, or ended without one."})
-def get_plan(context: Context, run_id: RunId, query: FormatQuery) -> Rendered:
-    """Get the run's plan: what it found on each node, and what it would change."""
-    return _rendered(context, run_id, query, "plan")
+@route(
+    "POST", "runs/{run_id}/resume", OPERATORS, status=202, errors={409: "The run has ended, or a host still has it."}
+)
+def resume_run(context: Context, run_id: RunId, body: ResumeRequest) -> RunStatus:
+    """Resume a run whose lease has lapsed, from the point that its records show.
+
+    The run keeps its plan, its decision and its expiry. A node that was part of the way through is read first.
+    """
+    clients = context.clients
+    run, site = context.run(run_id), clients.records.definition(run_id).site
+    if run.stage is Stage.DONE:
+        raise Refusal(409, f"Run {run_id} has already ended, as {run.outcome}.")
+    if not clients.locks.why_lapsed(run_id) or context.engine.get_orchestration_state(run_id, fetch_payloads=False):
+        raise Refusal(409, f"A host still has run {run_id}.")
+    check_allowed(site, run.options, clients)
+    clients.locks.begin_lease(run, site)
+    begin_orchestration(run, clients.records.note_resumption(run_id), clients, context.engine)
+    log.info("Run %s: taken up by %r", run_id, context.caller.person.name)
+    return get_run(context, run_id)
 
 
-@route("GET", "runs/{run_id}/report", READERS, errors={409: "The run has not ended yet."})
-def get_report(context: Context, run_id: RunId, query: FormatQuery) -> Rendered:
-    """Get the run's report, which says how it ended."""
-    return _rendered(context, run_id, query, "report")
-
-
-def or_404[R: Run](run: R | None, run_id: str) -> R:
-    if run is None:
-        raise Refusal(404, f"There is no run {run_id}.")
+def with_approver[R: Run](clients: Clients, run: R) -> R:
+    """A run notes its approver as it ends. Until then, and in an earlier release's run, only the decision says."""
+    if run.mode is Mode.APPLY and run.approved_by is None:
+        with suppress(Damaged):
+            if decision := clients.records.decision(run.run_id):
+                return run.model_copy(update={"approved_by": decision.approver})
     return run
 
 
@@ -186,12 +193,3 @@ def _live_runs(clients: Clients, state: RunState) -> Listing[Run]:
 
     runs = read_each(if_live, sorted((*leases.found, *leases.damaged), reverse=True))
     return Listing(runs.found, leases.unreadable | runs.unreadable)
-
-
-def _rendered(context: Context, run_id: str, query: FormatQuery, kind: Kind) -> Rendered:
-    run = or_404(context.clients.records.run(run_id), run_id)
-    report = context.clients.records.report(run, kind)
-    if report is None:
-        why = f"ended without a {kind}" if run.stage is Stage.DONE else f"has no {kind} yet: its stage is {run.stage}"
-        raise Refusal(409, f"Run {run.run_id} {why}.")
-    return render(report, query.format or (Format.HTML if context.is_browser else Format.JSON))

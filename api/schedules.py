@@ -1,15 +1,20 @@
-"""The routes that manage drift schedules."""
+"""The routes that manage drift schedules, and the standing approvals that let them correct drift."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from api.admission import MASTER_FILE_BYTES, REFUSALS, admit
+from api.callers import is_same_person
 from api.problems import Refusal
-from api.routing import OPERATORS, READERS, Context, SiteName, route
+from api.routing import OPERATORS, READERS, Context, SiteName, log, route
 from api.runs import SiteQuery
 from shared.clients.records.schedules import Schedules
-from shared.contract import ScheduleDetail, ScheduleList, ScheduleRequest
+from shared.contract import Role, ScheduleDetail, ScheduleList, ScheduleRequest, StandingApprovalRequest
+from shared.run.record import StandingApproval
+from shared.schedule.correction import Correction
 from shared.schedule.schedules import MAX_SCHEDULES_PER_SITE, Schedule, ScheduleName, SiteSchedules, next_due
+
+_APPROVAL = "schedules/{site}/{name}/approval"
 
 
 @route(
@@ -48,7 +53,7 @@ def set_schedule(context: Context, body: ScheduleRequest) -> Schedule:
             raise Refusal(409, f"Site {site.name} already has {MAX_SCHEDULES_PER_SITE} schedules. Remove one first.")
         return after
 
-    return change_schedules(context, site.name, add).schedules[body.name]
+    return _change(context, site.name, add).schedules[body.name]
 
 
 @route("GET", "schedules", READERS)
@@ -67,7 +72,7 @@ def list_schedules(context: Context, query: SiteQuery) -> ScheduleList:
 def get_schedule(context: Context, site: SiteName, name: ScheduleName) -> ScheduleDetail:
     """A drift schedule and what it holds its nodes to: all that its digest covers."""
     stored = Schedules(context.clients.store).of(site)
-    return ScheduleDetail(schedule=schedule_in(stored, name), spec=stored.specs[name])
+    return ScheduleDetail(schedule=_schedule_in(stored, name), spec=stored.specs[name])
 
 
 @route("DELETE", "schedules/{site}/{name}", OPERATORS, status=204)
@@ -75,18 +80,62 @@ def remove_schedule(context: Context, site: SiteName, name: ScheduleName) -> Non
     """Remove a drift schedule. A check that it has started goes on."""
 
     def remove(before: SiteSchedules) -> SiteSchedules:
-        return before.without(schedule_in(before, name).name)
+        return before.without(_schedule_in(before, name).name)
 
-    change_schedules(context, site, remove)
+    _change(context, site, remove)
 
 
-def change_schedules(context: Context, site: str, change: Callable[[SiteSchedules], SiteSchedules]) -> SiteSchedules:
+@route("POST", _APPROVAL, (Role.APPROVER,), errors={409: "The schedule has another digest, or only verifies."})
+def approve_schedule(context: Context, site: SiteName, name: ScheduleName, body: StandingApprovalRequest) -> Schedule:
+    """Let a schedule correct what it finds, until the approval expires or the schedule changes.
+
+    Approving again renews the approval, and resumes the corrections that were given up because the drift kept
+    coming back. Whoever added the schedule may not approve it unless a setting allows that.
+    """
+    person, now = context.caller.person, datetime.now(UTC)
+    expires_at = now + timedelta(days=body.days)
+    approval = StandingApproval(
+        schedule=name, digest=body.digest, by=person, at=now, expires_at=expires_at, comment=body.comment
+    )
+
+    def approve(schedule: Schedule, correction: Correction) -> Correction:
+        if is_same_person(person, schedule.created_by) and not context.clients.settings.allow_self_approval:
+            raise Refusal(403, f"{person.name} added this schedule, so someone else must approve it.")
+        if body.digest != correction.digest:
+            raise Refusal(409, f"Schedule {name} now has the digest {correction.digest}. Read it again.")
+        return correction.approved(approval)
+
+    approved = _change_correction(context, site, name, approve)
+    log.info("Schedule %s of site %r: approved by %r until %s", name, site, person.name, expires_at)
+    return approved
+
+
+@route("DELETE", _APPROVAL, (Role.APPROVER, Role.OPERATOR), status=204, errors={409: "The schedule only verifies."})
+def revoke_schedule_approval(context: Context, site: SiteName, name: ScheduleName) -> None:
+    """Revoke a schedule's approval, so that it only verifies. A correction that has passed its gate goes on."""
+    _change_correction(context, site, name, lambda _, correction: correction.revoked())
+    log.info("Schedule %s of site %r: approval revoked by %r", name, site, context.caller.person.name)
+
+
+def _change_correction(
+    context: Context, site: str, name: str, change: Callable[[Schedule, Correction], Correction]
+) -> Schedule:
+    def changed(before: SiteSchedules) -> SiteSchedules:
+        schedule = _schedule_in(before, name)
+        if schedule.correction is None:
+            raise Refusal(409, f"Schedule {name} only verifies, so it has no approval. Add it again with --correct.")
+        return before.with_correction(name, change(schedule, schedule.correction))
+
+    return _change(context, site, changed).schedules[name]
+
+
+def _change(context: Context, site: str, change: Callable[[SiteSchedules], SiteSchedules]) -> SiteSchedules:
     changed = Schedules(context.clients.store).update(site, change)
     context.clients.fleet.note(site)
     return changed
 
 
-def schedule_in(site: SiteSchedules, name: str) -> Schedule:
+def _schedule_in(site: SiteSchedules, name: str) -> Schedule:
     if name not in site.schedules:
         raise Refusal(404, f"Site {site.site} has no schedule named {name}.")
     return site.schedules[name]

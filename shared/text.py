@@ -22,3 +22,8 @@ def decode(data: bytes, *, unmarked: str = "utf-8", exactly: bool = False) -> st
     encoding = next((name for name, marks in _MARKS.items() if data.startswith(marks)), unmarked)
     text = data.decode(encoding, errors="strict" if exactly else "replace")
     return text if exactly else text.lstrip("\ufeff")
+
+
+def without_mark(data: bytes) -> bytes:
+    """For a reader that takes only UTF-8, and refuses bad bytes itself."""
+    return data.removeprefix(codecs.BOM_UTF8)

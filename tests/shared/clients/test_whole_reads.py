@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from api.approvers import with_approver
+from api.runs import with_approver
 from sandbox.azure.identity import StaticCredential
 from sandbox.lab import settings_from
 from shared.clients import Clients
