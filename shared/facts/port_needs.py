@@ -48,9 +48,9 @@ def needs_of(target: Target, name: str) -> PortNeeds:
 
 def _storage_vlans(target: Target) -> dict[str, int | None]:
     spec = target.spec
-    ports = [name for intent in spec.intents if "storage" in intent.traffic for name in intent.adapters]
     vlans = {(each.adapter or "").casefold(): each.vlan_id for each in spec.deployment.cluster_networks}
-    for index, network in enumerate(spec.deployment.storage_networks or [Network(adapter=name) for name in ports]):
+    networks = spec.deployment.storage_networks or [Network(adapter=name) for name in spec.storage_ports]
+    for index, network in enumerate(networks):
         of_port = target.template_settings.port(spec.name, network.adapter or "").vlan_id
         choices = (network.vlan_id, of_port, FIRST_STORAGE_VLAN + index)
         vlans[(network.adapter or "").casefold()] = next(vlan for vlan in choices if vlan is not None)

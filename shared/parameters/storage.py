@@ -23,7 +23,7 @@ def _local_disks(sheet: Worksheet) -> Parameters:
     if mode is VolumeMode.KEEP_STORAGE and len(nodes) > 1:
         sheet.refuse(_MODE, "is keep_storage, which Microsoft offers for a single node only")
     auto_ip = _auto_ip(sheet)
-    ports = [name for intent in sheet.first.intents if "storage" in intent.traffic for name in intent.adapters]
+    ports = sheet.first.storage_ports
     networks = sheet.deployment.storage_networks or tuple(Network(adapter=name) for name in ports)
     if ports and sorted(str(each.adapter).casefold() for each in networks) != sorted(map(str.casefold, ports)):
         sheet.refuse(_NETWORKS, f"must have one entry for each adapter of the storage intent: {', '.join(ports)}")

@@ -440,6 +440,11 @@ class NodeSpec(Model):
     def management(self) -> PortSpec:
         return next(port for port in self.ports if port.is_management)
 
+    @property
+    def storage_ports(self) -> list[str]:
+        """The names of the ports of the intents that carry storage, in the file's order."""
+        return [name for intent in self.intents if "storage" in intent.traffic for name in intent.adapters]
+
 
 class SiteSpec(Model):
     name: str

@@ -31,8 +31,7 @@ def _under_names_in_windows(spec: NodeSpec, node: Entry) -> dict[str, Any]:
 
 def _own_tag(spec: NodeSpec, node: Entry, settings: TemplateSettings) -> int | None:
     """A port's `vlan_id` may be only the switch's business, so it is a tag only where the file says `tagged`."""
-    storage = {name for intent in spec.intents if "storage" in intent.traffic for name in intent.adapters}
-    if spec.management.name in storage or "storage" in spec.management.roles:
+    if spec.management.name in spec.storage_ports or "storage" in spec.management.roles:
         return None  # It is the storage VLAN, which leads nowhere.
     tagged = {windows_name(port) for port in node.each("network_adapters") if port["vlan_mode"] == "tagged"}
     return settings.port(spec.name, spec.management.name).vlan_id if spec.management.name in tagged else None

@@ -162,7 +162,7 @@ def _tagging(node: Node, adapter: Adapter) -> str | None:
 def storage_vlan(node: Node) -> Iterator[Finding]:
     """A storage port that does not also carry management traffic has a VLAN tag."""
     names = [spec.name for spec in node.spec.ports if "storage" in spec.roles]
-    names += [name for intent in node.spec.intents if "storage" in intent.traffic for name in intent.adapters]
+    names += node.spec.storage_ports
     names += [network.adapter for network in node.spec.deployment.cluster_networks if network.adapter]
     # Where storage shares the management ports, the management VLAN belongs there.
     shared = [carrier.adapter for carrier in carriers(node)]

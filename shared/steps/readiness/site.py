@@ -97,7 +97,7 @@ def subnets(node: Node) -> Iterator[Finding]:
 
 def _storage_subnets(spec: NodeSpec) -> list[tuple[str, IPv4Network]]:
     deployment = spec.deployment
-    ports = [name for intent in spec.intents if "storage" in intent.traffic for name in intent.adapters]
+    ports = spec.storage_ports
     networks = deployment.cluster_networks + deployment.storage_networks
     given = [
         (each.name or f"network {n}", IPv4Network(each.subnet)) for n, each in enumerate(networks, 1) if each.subnet
@@ -142,7 +142,7 @@ def _broken_by_layout(spec: NodeSpec) -> Iterator[Finding]:
     elif is_switchless and nodes > _MOST_SWITCHLESS:
         yield Finding("nodes of a switchless cluster", str(nodes), f"up to {_MOST_SWITCHLESS}")
     elif is_switchless and nodes == 2 and deployment.storage_networks:
-        ports = sum(len(intent.adapters) for intent in spec.intents if "storage" in intent.traffic)
+        ports = len(spec.storage_ports)
         given = [each.vlan_id for each in deployment.storage_networks]
         # A network without a tag gets one in the parameter file.
         if ports and (tags := len(set(given) - {None}) + given.count(None)) != ports:
