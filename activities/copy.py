@@ -16,7 +16,7 @@ STRETCH_SECONDS = 5 * 60
 def copy_package(clients: Clients, copy: Copy) -> CopyProgress:
     # pypsrp is kept out of a cold start.
     from shared.clients.winrm.copy import copy_files
-    from shared.clients.winrm.link import NodeError
+    from shared.clients.winrm.link import Link, NodeError
     from shared.clients.winrm.shell import Denied, Forbidden, WinRmFailure
 
     deadline = time.monotonic() + STRETCH_SECONDS
@@ -26,7 +26,7 @@ def copy_package(clients: Clients, copy: Copy) -> CopyProgress:
     if interruption := _interruption(clients, copy, node):
         return interruption
 
-    files, link, copied = missing_files(node), clients.winrm_link(node), None
+    files, link, copied = missing_files(node), Link(clients, node), None
     total = sum(file.size for file in files)
     try:
         for pieces, copied in enumerate(copy_files(link, files, partial(clients.packages.open_file, node.package))):

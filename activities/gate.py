@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from shared.activity import Answered, Gate
 from shared.clients import Clients
 from shared.clients.notifier import NotificationError
-from shared.clients.records.schedules import Schedules
 from shared.clients.webhook import tell_webhook
 from shared.contract.events import gate_opened
 from shared.report.model import Report
@@ -43,7 +42,7 @@ def _pass_unattended(clients: Clients, run: Run, approval: StandingApproval) -> 
     now = datetime.now(UTC)
     if clients.records.is_cancelled(run.run_id):
         return _close(clients, run, Answer.CANCEL)
-    mandate = Schedules(clients.store).of(run.site).mandate(approval.schedule, now)
+    mandate = clients.schedules.of(run.site).mandate(approval.schedule, now)
     if mandate is None or mandate.approval.digest != approval.digest:
         return _close(clients, run, Answer.EXPIRE)
     comment = f"Standing approval of schedule {approval.schedule}"

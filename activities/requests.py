@@ -4,14 +4,15 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
-from activities.hook_outcome import outcome_for_hook
 from shared.activity import Call, Visit
 from shared.clients import Clients
+from shared.clients.records.reports import node_records
 from shared.facts.node import Target
 from shared.guards.machine import GUARD, IDENTITY
 from shared.options.hooks import Hook
 from shared.plan.assess import compared, judge, once_delivered
 from shared.plan.requests import change_request, read_request
+from shared.report.building.reports import is_blocked_by_peers
 from shared.run.reading import Reading
 from shared.run.record import Outcome, Stage
 from shared.run.store_errors import Damaged
@@ -20,6 +21,7 @@ from shared.schedule.last_apply import LastApply
 from shared.scripts.assembly import script_for
 from shared.scripts.protocol import Change, Reply, Request, Task
 from shared.settings import Settings
+from shared.steps import san_verify
 from shared.steps.order import steps_for
 from shared.work.planned_work import PlannedWork
 from shared.work.tasks import hook_task, leaves_work, tasks_of, tasks_of_pass
@@ -39,7 +41,7 @@ def request_and_script(clients: Clients, target: Target, call: Call, page_size: 
         approved = approved_reading(clients, target, call)
         basis = compared(target, clients.records.reading(call.run_id, call.basis))
         is_hook = call.activity is Work.HOOK
-        call = call.model_copy(update={"outcome": outcome_for_hook(clients, target, call, basis)})
+        call = call.model_copy(update={"outcome": _outcome_for_hook(clients, target, call, basis)})
         applied = (
             None if target.is_unattended else LastApply.of(call.run_id, call.issued_at, target.spec, target.options)
         )
@@ -61,11 +63,20 @@ def _needs_slow_facts(clients: Clients, target: Target, call: Call) -> bool:
     if call.stage is Stage.PLAN or (saved and not saved.wipes):
         return True
     oldest = call.issued_at - timedelta(seconds=clients.settings.facts_keep_seconds)
-    with suppress(Damaged):
-        planned = clients.records.stage(call.run_id, target.spec.name, Stage.PLAN)
-        if planned and (found := planned.state.assessment) and found.read_at:
-            return found.read_at < oldest
-    return True
+    planned = clients.records.planned(call.run_id, target.spec.name)
+    return planned is None or planned.read_at is None or planned.read_at < oldest
+
+
+def _outcome_for_hook(clients: Clients, target: Target, call: Call, basis: Reading) -> Outcome | None:
+    """The node's loop knows its own facts only. The report also goes by a cancel, and by the other nodes' facts."""
+    if call.outcome is not Outcome.READY:
+        return call.outcome
+    if clients.records.is_cancelled(call.run_id):
+        return Outcome.CANCELLED
+    # Reading every node's records is worth it only where a comparison with them can block this one.
+    is_compared = target.options.strict or san_verify.STEP in steps_for(target)
+    is_blocked = is_compared and is_blocked_by_peers(node_records(clients, call.run_id), target.spec.name)
+    return Outcome.NOT_READY if is_blocked or basis.restart_required else Outcome.READY
 
 
 def ended_holder(clients: Clients, reply: Reply) -> str | None:
@@ -77,10 +88,9 @@ def ended_holder(clients: Clients, reply: Reply) -> str | None:
 
 
 def approved_reading(clients: Clients, target: Target, visit: Visit) -> Reading:
-    planned = clients.records.stage(visit.run_id, target.spec.name, Stage.PLAN)
-    if planned is None or planned.state.assessment is None:
+    if (planned := clients.records.planned(visit.run_id, target.spec.name)) is None:
         raise LookupError(f"{target.spec.name} has no plan in the record store")
-    return clients.records.reading(visit.run_id, planned.state.assessment.reading_id)
+    return clients.records.reading(visit.run_id, planned.reading_id)
 
 
 def _change(settings: Settings, target: Target, call: Call, basis: Reading, approved: Reading) -> Change:

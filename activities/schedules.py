@@ -8,7 +8,6 @@ from functools import partial
 
 from shared.activity import StageChange
 from shared.clients import Clients
-from shared.clients.records.schedules import Schedules
 from shared.facts.node import Target
 from shared.options import Mode
 from shared.report.building.node_records import NodeRecords
@@ -27,7 +26,7 @@ def warned_of_schedules(clients: Clients, run: Run, nodes: Sequence[NodeRecords]
     if run.mode is Mode.VERIFY or run.mandate or not any(node.had_work for node in nodes):
         return run
     site, now = clients.records.definition(run.run_id).site, datetime.now(UTC)
-    listing = Schedules(clients.store).listing()
+    listing = clients.schedules.listing()
     at_odds = [
         f"{name} of {stored.site}"
         for stored in listing.found.values()
@@ -65,11 +64,10 @@ def stop_schedules(clients: Clients, change: StageChange) -> None:
     if change.stage is not Stage.APPLY or run.stage not in (Stage.PLAN, Stage.GATE) or run.mandate:
         return
     site, stop = clients.records.definition(run.run_id).site, Stop(run_id=run.run_id, at=datetime.now(UTC))
-    schedules = Schedules(clients.store)
-    for stored in schedules.sites():
+    for stored in clients.schedules.sites():
         stopping = partial(SiteSchedules.stopped, site=site, options=run.options, stop=stop)
         is_at_odds = stored.at_odds_with(site, run.options, stop.at)
-        _tell(clients, run.run_id, schedules.update(stored.site, stopping) if is_at_odds else stored)
+        _tell(clients, run.run_id, clients.schedules.update(stored.site, stopping) if is_at_odds else stored)
 
 
 def _tell(clients: Clients, run_id: str, stored: SiteSchedules) -> None:

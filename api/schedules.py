@@ -8,7 +8,6 @@ from api.callers import is_same_person
 from api.problems import Refusal
 from api.routing import OPERATORS, READERS, Context, SiteName, log, route
 from api.runs import SiteQuery
-from shared.clients.records.schedules import Schedules
 from shared.contract import Role, ScheduleDetail, ScheduleList, ScheduleRequest, StandingApprovalRequest
 from shared.run.record import StandingApproval
 from shared.schedule.correction import Correction
@@ -59,7 +58,7 @@ def set_schedule(context: Context, body: ScheduleRequest) -> Schedule:
 @route("GET", "schedules", READERS)
 def list_schedules(context: Context, query: SiteQuery) -> ScheduleList:
     """The drift schedules, by site and name, each with what it last found."""
-    stored = Schedules(context.clients.store).listing()
+    stored = context.clients.schedules.listing()
     sites = {site for site in (*stored.found, *stored.unreadable) if query.includes(site) and context.may_read(site)}
     schedules = (each for site in sites & stored.found.keys() for each in stored.found[site].schedules.values())
     return ScheduleList(
@@ -71,7 +70,7 @@ def list_schedules(context: Context, query: SiteQuery) -> ScheduleList:
 @route("GET", "schedules/{site}/{name}", READERS)
 def get_schedule(context: Context, site: SiteName, name: ScheduleName) -> ScheduleDetail:
     """A drift schedule and what it holds its nodes to: all that its digest covers."""
-    stored = Schedules(context.clients.store).of(site)
+    stored = context.clients.schedules.of(site)
     return ScheduleDetail(schedule=_schedule_in(stored, name), spec=stored.specs[name])
 
 
@@ -130,7 +129,7 @@ def _change_correction(
 
 
 def _change(context: Context, site: str, change: Callable[[SiteSchedules], SiteSchedules]) -> SiteSchedules:
-    changed = Schedules(context.clients.store).update(site, change)
+    changed = context.clients.schedules.update(site, change)
     context.clients.fleet.note(site)
     return changed
 

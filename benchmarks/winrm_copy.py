@@ -15,6 +15,7 @@ from sandbox.environment import Sandbox
 from sandbox.packages import build_package
 from shared.clients import Clients
 from shared.clients.winrm.copy import copy_files
+from shared.clients.winrm.link import Link
 from shared.facts.node import Target
 from shared.sbe.package import Package
 from shared.settings import Settings
@@ -53,7 +54,7 @@ def _open_to_winrm(sandbox: Sandbox, spec: NodeSpec) -> None:
 
 def _copy(settings: Settings, spec: NodeSpec, package: Package) -> dict[str, str]:
     clients = Clients(settings, StaticCredential())
-    link, open_file = clients.winrm_link(Target(spec=spec)), partial(clients.packages.open_file, package)
+    link, open_file = Link(clients, Target(spec=spec)), partial(clients.packages.open_file, package)
     before, started, cpu = present_megabytes(), time.perf_counter(), time.process_time()
     megabytes = max(copy_files(link, package.files, open_file)) / 2**20
     seconds = time.perf_counter() - started

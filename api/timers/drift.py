@@ -17,7 +17,6 @@ from api.routing import log
 from shared.clients import Clients
 from shared.clients.notifier import NotificationError
 from shared.clients.records.runs import new_run_id
-from shared.clients.records.schedules import Schedules
 from shared.clients.webhook import tell_webhook
 from shared.contract import Role
 from shared.contract.events import drift_changed, schedule_changed
@@ -34,7 +33,7 @@ _UNAPPLIED = (Outcome.REJECTED, Outcome.EXPIRED)
 
 
 def tend_schedules(clients: Clients, engine: df.SyncDurableFunctionsClient, now: datetime) -> None:
-    for site in Schedules(clients.store).sites():
+    for site in clients.schedules.sites():
         try:
             _Tick(site.site, clients, engine, now).tend(site)
         except Exception:
@@ -59,7 +58,7 @@ class _Tick:
             self._announce()
 
     def _update(self, change: Callable[[SiteSchedules], SiteSchedules]) -> SiteSchedules:
-        return Schedules(self.clients.store).update(self.site, change)
+        return self.clients.schedules.update(self.site, change)
 
     def _reviewed(self, state: SiteSchedules) -> SiteSchedules:
         """At every tick, so that people hear of a lapsed approval before a check has gone without it."""

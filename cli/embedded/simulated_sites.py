@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from shared.clients import Clients
 from shared.clients.records.runs import RUN_ID
-from shared.clients.records.schedules import Schedules
 from shared.contract import ScheduleRequest, StartRequest
 from shared.run.store_errors import Damaged
 from shared.spec.reader import read_site
@@ -34,6 +33,6 @@ class SimulatedSites:
             self._sandbox.add_site(site)
 
     def add_scheduled(self) -> None:
-        for stored in Schedules(self._clients.store).sites():
+        for stored in self._clients.schedules.sites():
             for site in stored.specs.values():
                 self._sandbox.add_site(site)

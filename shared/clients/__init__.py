@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from shared.clients.records import Records
 from shared.clients.records.locks import Locks
+from shared.clients.records.schedules import Schedules
 from shared.clients.records.secret_approvals import SecretApprovals
 from shared.clients.records.sign_ins import SignIns
 from shared.clients.store import Store
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from shared.clients.records.fleet import FleetPage
     from shared.clients.records.packages import Packages
     from shared.clients.vault import Vault
-    from shared.clients.winrm.link import Link
 
 _POOLED_CONNECTIONS = 32
 
@@ -78,6 +78,10 @@ class Clients:
         from shared.clients.records.fleet import FleetPage
 
         return FleetPage(self)
+
+    @property
+    def schedules(self) -> Schedules:
+        return Schedules(self.store)
 
     @cached_property
     def denials(self) -> Denials:
@@ -135,11 +139,6 @@ class Clients:
     def transport(self, name: TransportName) -> Transport:
         client: type[Transport] = resolve_name(name.traits.client)
         return client.of(self)
-
-    def winrm_link(self, target: Target) -> "Link":
-        from shared.clients.winrm.link import Link
-
-        return Link(self, target)
 
 
 _in_force: ContextVar[Clients] = ContextVar("clients")

@@ -46,15 +46,11 @@ def ask_for_progress(clients: Clients, clusters: Iterable[ClusterId]) -> Deploym
     return min(answers, key=by_gravity.index, default=None)
 
 
-def read_cluster(arm: "Arm", cluster: ClusterId) -> dict[str, Any] | Unanswered | None:
-    return _get(arm, cluster)
-
-
 def read_deployment(arm: "Arm", cluster: ClusterId) -> dict[str, Any] | Unanswered | None:
-    return _get(arm, cluster, "/deploymentSettings/default")
+    return read_cluster(arm, cluster, "/deploymentSettings/default")
 
 
-def _get(arm: "Arm", cluster: ClusterId, child: str = "") -> dict[str, Any] | Unanswered | None:
+def read_cluster(arm: "Arm", cluster: ClusterId, child: str = "") -> dict[str, Any] | Unanswered | None:
     group = f"/subscriptions/{cluster.subscription_id}/resourceGroups/{cluster.resource_group}"
     path = f"{group}/providers/Microsoft.AzureStackHCI/clusters/{cluster.name}{child}"
     request = HttpRequest("GET", path, params={"api-version": _API_VERSION})

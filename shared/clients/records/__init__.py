@@ -34,7 +34,7 @@ records/leases/<run>                       locks.py: until when the run's locks 
 records/run-commands/<machine>             arc/claims.py: which call holds each Run Command under a delete lock
 records/sightings/<machine>                winrm/link.py: where WinRM last found the node
 records/denials/<machine>                  winrm/denials.py: refused WinRM logons, and those under way
-records/launches/<nonce>                   winrm/launches.py: a mark that a call's script may have reached its node
+records/launches/<nonce>                   winrm/transport.py: a mark that a call's script may have reached its node
 records/secret-approvals/<hash>            secret_approvals.py: a run that allowed a secret to go to a machine
 records/secret-approvals/search            secret_approvals.py: how far earlier runs have been searched for approvals
 records/sign-ins/<hash>                    sign_ins.py: whether a version of that password failed, or who has it

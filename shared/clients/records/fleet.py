@@ -10,11 +10,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import partial
-from typing import TYPE_CHECKING
 
 from pydantic import AwareDatetime
 
+from shared.clients import Clients
 from shared.clients.records.fleet_rows import every_row, with_rows_of
 from shared.clients.store import Conflict, Stored
 from shared.clients.store.documents import Documents, attempt
@@ -22,9 +21,6 @@ from shared.fleet.overview import overview
 from shared.fleet.page import fleet_files
 from shared.fleet.rows import Rows
 from shared.model import Model
-
-if TYPE_CHECKING:
-    from shared.clients import Clients
 
 _ROWS, _TIMER = "records/fleet/rows", "records/fleet/timer"
 _MOST_SITES_DRAWN_AT_ONCE = 100
@@ -39,7 +35,7 @@ class _TimerMark(Model):
 
 
 class FleetPage:
-    def __init__(self, clients: "Clients") -> None:
+    def __init__(self, clients: Clients) -> None:
         self._clients, self._store, self._documents = clients, clients.store, Documents(clients.store)
         self._changes, self._turn = deque[tuple[str, tuple[str, ...]]](), threading.Lock()
 
@@ -70,8 +66,8 @@ class FleetPage:
         return rows
 
     def _timer_is_there(self) -> bool:
-        mark = attempt(partial(self._documents.get, _TIMER, _TimerMark))
-        return isinstance(mark, _TimerMark) and datetime.now(UTC) - mark.at < _TIMER_IS_GONE_AFTER
+        mark = self._documents.sound(_TIMER, _TimerMark)
+        return mark is not None and datetime.now(UTC) - mark.at < _TIMER_IS_GONE_AFTER
 
     def _renew_sites(self, changes: list[tuple[str, tuple[str, ...]]]) -> None:
         all_rows = self._all_rows()
@@ -109,7 +105,7 @@ class FleetPage:
 
     def _stored(self) -> tuple[Stored | None, Rows | None]:
         stored = self._store.get(_ROWS)
-        rows = attempt(partial(self._documents.parse, _ROWS, stored, Rows)) if stored else None
+        rows = attempt(self._documents.parse, _ROWS, stored, Rows) if stored else None
         return stored, rows if isinstance(rows, Rows) else None
 
     def _save(self, before: Stored | None, rows: Rows) -> bool:

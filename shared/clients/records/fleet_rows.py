@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from shared.clients import Clients
 from shared.clients.records.runs import SITE_KEY
-from shared.clients.records.schedules import SCHEDULES, Schedules
+from shared.clients.records.schedules import SCHEDULES
 from shared.clients.records.sites import SITES
 from shared.clients.store.documents import attempt, in_parallel, read_each
 from shared.fleet.rows import OpenRun, Row, Rows, ScheduleSummary
@@ -62,7 +62,7 @@ def _read(clients: Clients, name: str, etags: _Etags) -> Row:
     """Damage to the site's runs does not hide its schedules, nor the other way round."""
     site, run, summary, schedules, damage = name, None, None, [], []
     try:
-        if (stored := Schedules(clients.store).of(name)).site.lower() == name:  # Otherwise it is a stray copy.
+        if (stored := clients.schedules.of(name)).site.lower() == name:  # Otherwise it is a stray copy.
             site, schedules = stored.site, [ScheduleSummary.of(each) for each in stored.schedules.values()]
     except Damaged as damaged:
         damage.append(str(damaged))

@@ -41,9 +41,9 @@ class _Damage:
         self.problems += (record.problem for record in listing.unreadable.values())
         return list(listing.found.values())
 
-    def read[T](self, read: Callable[[], T]) -> T | None:
+    def read[**P, T](self, read: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T | None:
         try:
-            return read()
+            return read(*arguments, **named)
         except Damaged as damage:
             self.problems.append(str(damage))
             return None
@@ -64,7 +64,7 @@ def node_records(clients: Clients, run_id: str, stages: tuple[Stage, ...] = _NOD
         last = damage.read(lambda: _sharing_items(records.reading(run_id, nonces[-1]), known)) if nonces else None
 
         def find_reading(nonce: str) -> Reading | None:
-            return last if nonce in nonces[-1:] else damage.read(partial(records.find_reading, run_id, nonce))
+            return last if nonce in nonces[-1:] else damage.read(records.find_reading, run_id, nonce)
 
         changes = [change.with_results(find_reading) for change in in_order(damage.readable(sent[name].values()))]
         made = in_order(damage.readable(calls[name].values()))
@@ -107,10 +107,10 @@ def publish(clients: Clients, run: Run, report: Report, kind: Kind) -> None:
 def end_run(clients: Clients, run_id: str, outcome: Outcome | None, error: str | None, verified: bool = False) -> None:
     """Publishes the report, marks the run done, then ends its lease. In that order, upkeep can finish after a crash."""
     records, damage = clients.records, _Damage()
-    if (run := damage.read(partial(records.require_run, run_id))) is None:
+    if (run := damage.read(records.require_run, run_id)) is None:
         records.mend_run(run_id)
         run = records.require_run(run_id)
-    report = _Damage().read(partial(records.report, run, "report"))
+    report = _Damage().read(records.report, run, "report")
     if run.stage is not Stage.DONE or report is None:
         report = _final_report(clients, run, damage, outcome, error, verified)
         publish(clients, run, report, "report")
@@ -140,9 +140,9 @@ def _final_report(
     clients: Clients, run: Run, damage: _Damage, outcome: Outcome | None, error: str | None, verified: bool
 ) -> Report:
     records, now = clients.records, datetime.now(UTC)
-    plan = _with_items_only(damage.read(partial(records.report, run, "plan")))
-    decision = damage.read(partial(records.decision, run.run_id))
-    nodes = damage.read(partial(node_records, clients, run.run_id))
+    plan = _with_items_only(damage.read(records.report, run, "plan"))
+    decision = damage.read(records.decision, run.run_id)
+    nodes = damage.read(node_records, clients, run.run_id)
     if unmentioned := [problem for problem in damage.problems if problem not in (error or "")]:
         outcome, error = None, ". ".join(filter(None, (error, *unmentioned)))
     if (full_at := clients.store.full_at) and full_at > run.requested_at:
@@ -151,7 +151,7 @@ def _final_report(
     if nodes:
         problems = file_problems(records.definition(run.run_id).site)
         report = build_report(run, nodes, now, plan, decision, outcome, error, verified, problems)
-        asked = _Damage().read(partial(records.cancellation, run.run_id)) if outcome is Outcome.CANCELLED else None
+        asked = _Damage().read(records.cancellation, run.run_id) if outcome is Outcome.CANCELLED else None
         return report.model_copy(update={"cancellation": asked})
     known = run.model_dump(include={"run_id", "site", "mode", "options", "notes", "requested_by", "requested_at"})
     return Report(**known, outcome=Outcome.NOT_READY, can_deploy=CanDeploy.NO, exit_code=1, error=error, written_at=now)

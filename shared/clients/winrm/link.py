@@ -17,7 +17,6 @@ from shared.clients.records.keys import machine_key
 from shared.clients.store.documents import Documents
 from shared.clients.vault import SecretUnavailable
 from shared.clients.winrm.denials import LOCKOUT_WINDOW, Logon
-from shared.clients.winrm.launches import Launches
 from shared.clients.winrm.logon import CarefulLogon
 from shared.clients.winrm.shell import (
     Account,
@@ -80,7 +79,7 @@ class _Sighting(Model):
 class Link:
     def __init__(self, clients: Clients, target: Target) -> None:
         self._settings, self._vault, self._documents = clients.settings, clients.vault, Documents(clients.store)
-        self._denials, self.launches = clients.denials, Launches(clients.store)
+        self._denials = clients.denials
         self._spec, self._options, self._known = target.spec, target.options, known_addresses(target)
         self._secret, self._https = logon_secret(target), uses_https(target)
         self._key = machine_key("sightings", self._spec.arc)

@@ -14,7 +14,7 @@ from pypsrp.shell import Process, WinRS
 from pypsrp.wsman import WSMan
 
 from sandbox.lab import LabError, parse_lab
-from shared.clients.winrm.link import NodeError
+from shared.clients.winrm.link import Link, NodeError
 from shared.clients.winrm.shell import Endpoint, LogonRefused, LogonUnanswered
 from shared.loop.answers import Done, Pending, Refused, Unknown
 from shared.options import RunOptions
@@ -207,7 +207,7 @@ def test_a_stranger_is_tried_once_although_the_request_keeps_failing_on_the_node
         lab.sandbox.machines["n02"].merge(at(LEASED) | password("another"))
         for _ in range(2):
             with pytest.raises(NodeError):
-                lab.clients.winrm_link(lab.target).ask("Write-StagedPiece", Name="absent.zip", Offset=0)
+                Link(lab.clients, lab.target).ask("Write-StagedPiece", Name="absent.zip", Offset=0)
         assert lab.failed_logons("n02") == 1
 
 

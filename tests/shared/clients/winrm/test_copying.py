@@ -8,7 +8,7 @@ import re
 import pytest
 
 from shared.clients.winrm.copy import copy_files
-from shared.clients.winrm.link import NodeError
+from shared.clients.winrm.link import Link, NodeError
 from shared.clients.winrm.shell import Dropped, Unreachable
 from shared.sbe.package import PackageFile
 from tests.shared.clients.winrm.support import site
@@ -27,7 +27,7 @@ def _small_pieces(monkeypatch):
 
 
 def copy(lab):
-    return list(copy_files(lab.clients.winrm_link(lab.target), FILES, lambda name: io.BytesIO(CONTENTS[name])))
+    return list(copy_files(Link(lab.clients, lab.target), FILES, lambda name: io.BytesIO(CONTENTS[name])))
 
 
 def staging(lab):
