@@ -19,10 +19,13 @@ _HOST_SCRIPT = Path(__file__).with_name("host.ps1")
 # Recompiling hot code in the background costs a third of the CPU time, and a host does not live to repay it.
 _RUNTIME_SETTINGS = {
     "DOTNET_TieredCompilation": "0",
+    "DOTNET_JITMinOpts": "1",  # Nor does it repay optimising the code that it compiles for each script.
+    "DOTNET_ThreadPool_UnfairSemaphoreSpinLimit": "0",
     "DOTNET_gcConcurrent": "0",
     "DOTNET_GCgen0size": "0x2000000",
     "DOTNET_EnableDiagnostics": "0",
     "DOTNET_EnableWriteXorExecute": "0",  # Mapping compiled code twice costs a further fifth.
+    "POWERSHELL_DIAGNOSTICS_OPTOUT": "1",  # Otherwise each host leaves a socket in the temporary folder.
 }
 # Each leaves its runspace in the process's memory.
 _MOST_POWER_CUTS = 25

@@ -10,14 +10,13 @@ function Get-AdapterViews {
         $index = 2 + 2 * $number++ + 100 * ($Machine.boots % 5)
         if ($port.absent) { continue }
         $digits = $port.mac.ToUpperInvariant() -replace '[^0-9A-F]'
-        $view = @{ Port = $port; Digits = $digits }
-        $view + @{
-            Index = $index; Name = $port.os_name; Physical = $true; Guid = "{00000000-0000-4000-8000-$digits}"
-            HasIP = $port.enabled -and -not (Get-SwitchName $port)
+        @{
+            Port = $port; Digits = $digits; Index = $index; Name = $port.os_name; Physical = $true
+            Guid = "{00000000-0000-4000-8000-$digits}"; HasIP = $port.enabled -and -not ($port.virtual_switch ?? $port.virtual_adapter)
         }
         if ($port.virtual_adapter) {
-            $view + @{
-                Index = $index + 1; Name = $port.virtual_adapter; Physical = $false
+            @{
+                Port = $port; Digits = $digits; Index = $index + 1; Name = $port.virtual_adapter; Physical = $false
                 Guid = "{00000001-0000-4000-8000-$digits}"; HasIP = $true
             }
         }
@@ -58,9 +57,10 @@ function ConvertTo-NetAdapter($View) {
 function global:Get-NetAdapter {
     [CmdletBinding()]
     param([Parameter(Position = 0)] [string[]] $Name, [switch] $Physical, [switch] $IncludeHidden)
-    $views = Get-AdapterViews | Where-Object { ($_.Physical -or -not $Physical) -and ($IncludeHidden -or -not $_.Hidden) }
     foreach ($pattern in $Name ?? '*') {
-        $found = $views | Where-Object { $_.Name -like $pattern }
+        $found = foreach ($view in Get-AdapterViews) {
+            if ($view.Name -like $pattern -and ($view.Physical -or -not $Physical) -and ($IncludeHidden -or -not $view.Hidden)) { $view }
+        }
         if (-not $found -and -not [WildcardPattern]::ContainsWildcardCharacters($pattern)) {
             Write-NothingFound $PSCmdlet 'MSFT_NetAdapter'
         }

@@ -21,7 +21,10 @@ function Test-LeaseWithheld($Port) {
     $Port.dhcp -and $Port.enabled -and $Port.link -and -not (Test-PortCarried $Port)
 }
 
-function Get-PortAddresses($Port) { @(if (-not (Test-LeaseWithheld $Port)) { $Port.address }) + $Port.extra_addresses | Where-Object { $_ } }
+function Get-PortAddresses($Port) {
+    if ($Port.address -and -not (Test-LeaseWithheld $Port)) { $Port.address }
+    foreach ($address in $Port.extra_addresses) { if ($address) { $address } }
+}
 
 function Get-PortDns($Port) { if (-not ($Port.dns_from_dhcp -and (Test-LeaseWithheld $Port))) { $Port.dns } }
 
@@ -34,7 +37,7 @@ function Get-AddressValidity($Port, [string] $Address) {
 function Select-Rows($Cmdlet, [string] $Class, [object[]] $Rows) {
     $bound = $Cmdlet.MyInvocation.BoundParameters
     foreach ($name in 'InterfaceIndex', 'AddressFamily', 'DestinationPrefix') {
-        if ($bound.ContainsKey($name)) { $Rows = $Rows.Where({ $_[$name] -in $bound[$name] }) }
+        if ($bound.ContainsKey($name)) { $Rows = foreach ($row in $Rows) { if ($row[$name] -in $bound[$name]) { $row } } }
     }
     if (-not $Rows) { return Write-NothingFound $Cmdlet $Class }
     foreach ($row in $Rows) { New-CimObject $row }

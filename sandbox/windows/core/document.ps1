@@ -46,9 +46,7 @@ function Assert-Confirmed($Cmdlet, [string] $Or) {
 
 # On Windows PowerShell a lone CIM instance has no Count.
 function New-CimObject([Collections.IDictionary] $Properties) {
-    $object = [pscustomobject] $Properties
-    $object.PSObject.Properties.Add([psnoteproperty]::new('Count', $null))
-    $object
+    [pscustomobject] ($Properties + @{ Count = $null })
 }
 
 function Register-BootHook([scriptblock] $Hook) {

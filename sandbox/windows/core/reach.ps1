@@ -15,12 +15,12 @@ function Get-SwitchName($Port) {
 function Get-Uplink($Port) {
     $switch = Get-SwitchName $Port
     foreach ($member in $switch ? $Machine.ports.Values : @($Port)) {
-        if ((Get-SwitchName $member) -eq $switch -and (Test-PortLink $member)) { $member }
+        if ((-not $switch -or (Get-SwitchName $member) -eq $switch) -and (Test-PortLink $member)) { $member }
     }
 }
 
 function Test-VlanCarried($Port, $Uplink) {
-    $tag = (Get-SwitchName $Port) -and $Port.virtual_vlan_id ? $Port.virtual_vlan_id : [int] $Uplink.vlan_id
+    $tag = $Port.virtual_vlan_id -and (Get-SwitchName $Port) ? $Port.virtual_vlan_id : [int] $Uplink.vlan_id
     $null -eq $Uplink.switch_vlans -or $tag -in $Uplink.switch_vlans
 }
 

@@ -72,6 +72,10 @@ function Get-KeyObject([string] $Key) {
 
 function Assert-Key($Cmdlet, [string] $Key) {
     if ($null -ne (Get-KeyValues $Key)) { return $true }
+    Write-MissingKey $Cmdlet $Key
+}
+
+function Write-MissingKey($Cmdlet, [string] $Key) {
     Write-WindowsError $Cmdlet "Cannot find path '$Key' because it does not exist." ObjectNotFound 'PathNotFound'
 }
 
@@ -81,8 +85,8 @@ function global:Get-ItemProperty {
     process {
         $key = ConvertTo-KeyPath "$Path$LiteralPath"
         if (-not $key) { return Microsoft.PowerShell.Management\Get-ItemProperty @PSBoundParameters }
-        if (-not (Assert-Key $PSCmdlet $key)) { return }
         $values = Get-KeyValues $key
+        if ($null -eq $values) { return Write-MissingKey $PSCmdlet $key }
         foreach ($wanted in $Name) {
             if (-not $values.Contains($wanted)) { return Write-WindowsError $PSCmdlet "Property $wanted does not exist at path $key." InvalidArgument }
         }
