@@ -59,7 +59,8 @@ _LISTED: dict[str, dict[str, Any]] = {
     for panel, summaries in _PANELS.items()
     for name, summary in summaries.items()
 }
-_MODULE_OF = {"spec": "validate", "plan": "apply", "verify": "apply", "reject": "approve"}
+_MODULE_OF = {"spec": "validate", "plan": "apply", "verify": "apply"}
+_MODULE_OF |= dict.fromkeys(("status", "approve", "reject", "cancel"), "one_run")
 """Every other command has a module of its own name, with a function of that name or an `app` of subcommands."""
 
 

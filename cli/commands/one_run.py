@@ -1,13 +1,23 @@
-"""`rackready approve` and `reject`, the two answers at the gate."""
+"""`rackready status`, `approve`, `reject` and `cancel`, which each ask one thing of a run and do not follow it."""
 
 from typing import Annotated
 
 from typer import Option
 
 from cli.errors import CommandError
-from cli.options import Comment, RunId, Where
+from cli.options import AsJson, Comment, RunId, Where
 from cli.runs.latest import open_run
-from cli.terminal.console import show
+from cli.terminal.console import show, show_json
+from cli.terminal.progress import show_status
+
+
+def status(run_id: RunId, where: Where, as_json: AsJson = False) -> None:
+    with open_run(where, run_id) as (api, run_id):
+        run = api.status(run_id)
+    if as_json:
+        show_json(run)
+    else:
+        show_status(run)
 
 
 def approve(
@@ -32,3 +42,9 @@ def reject(
             raise CommandError(f"Run {run_id} has no plan to reject. To stop it: rackready cancel {run_id}")
         api.decide(run_id, "reject", digest, comment)
     show("Rejected. Nothing will be changed.")
+
+
+def cancel(run_id: RunId, where: Where) -> None:
+    with open_run(where, run_id) as (api, run_id):
+        api.cancel(run_id)
+    show(f"Cancelling. Next: rackready wait {run_id}")
