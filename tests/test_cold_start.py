@@ -14,6 +14,7 @@ ON_FIRST_USE = {
     "pypsrp",
     "rapidfuzz",
     "requests",
+    "yaml",
 }
 
 

@@ -12,7 +12,7 @@ from cli.sheets.document import Document, at, text_of, unshared
 from cli.sheets.sites import fill_in
 from cli.terminal.console import say, show
 from shared.report.text import count, name_list
-from shared.spec.document import parse
+from shared.spec.parsing import parse
 from shared.spec.problems import SpecError, SpecProblem, refusal
 from shared.text import NOT_UTF8, UNREADABLE, decode
 

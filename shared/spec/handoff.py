@@ -1,7 +1,7 @@
 """The `*.ztp-handoff.json` in which zero-touch provisioning says which Arc machine each node became."""
 
 from shared.spec import values
-from shared.spec.document import parse
+from shared.spec.parsing import parse
 from shared.spec.problems import SpecError, SpecProblem
 from shared.spec.shapes import Key, ListOf, Place, SectionOf
 from shared.spec.unique_values import UniqueValues

@@ -6,11 +6,12 @@ from pydantic_core import to_json
 
 from shared.spec.acceptances import CodeObjection, accepted_on, check_acceptances
 from shared.spec.deployment import read_deployment
-from shared.spec.document import Mapping, Scalar, find, parse
+from shared.spec.document import Mapping, Scalar, find
 from shared.spec.ignored import ignored_keys
 from shared.spec.layout import MASTER_FILE
 from shared.spec.model import Architecture, Delivery, NodeSpec, SanType, SiteSpec
 from shared.spec.package_terms import read_package_terms
+from shared.spec.parsing import parse
 from shared.spec.port_uses import with_uses_of_ports
 from shared.spec.ports import check_site_network, read_ports
 from shared.spec.problems import SpecError, SpecProblem

@@ -11,7 +11,7 @@ from cli.onboarding.draft import render
 from cli.onboarding.parameters import read_parameters
 from shared.parameters.file import parameter_file
 from shared.parameters.templates import Template
-from shared.spec.document import parse
+from shared.spec.parsing import parse
 from shared.spec.problems import SpecError
 from shared.spec.reader import read_site
 from shared.spec.released_names import with_real_names
