@@ -17,8 +17,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 if sys.version_info < (3, 10):  # noqa: UP036
     sys.exit("dev.py needs Python 3.10 or later.")
@@ -28,7 +29,10 @@ from sandbox import tools
 ROOT = Path(__file__).resolve().parent
 HOME = (ROOT / ".tools").resolve()  # Worktrees can share one through a link.
 REQUIREMENTS = ROOT / "requirements.txt"
-CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-logo"])
+# Whole runs spend some of their time waiting, so two cores need a third worker. Each has its own PowerShell to warm up.
+SUITE = ["pytest", "--numprocesses=3", "--dist=worksteal"]
+BESIDE = ThreadPoolExecutor()
 
 
 def project_pins() -> list[str]:
@@ -107,20 +111,36 @@ def servers(pytest_arguments: list[str]) -> NoReturn:
     become(["python", "-m", "tests.servers", *pytest_arguments])
 
 
+def start(command: list[str]) -> Future[subprocess.CompletedProcess[bytes]]:
+    """Runs the command beside what follows, and keeps its output."""
+    options: dict[str, Any] = {"cwd": ROOT, "env": dict(os.environ), "stdout": subprocess.PIPE}
+    return BESIDE.submit(subprocess.run, located(command), stderr=subprocess.STDOUT, **options)
+
+
 def test(pytest_arguments: list[str]) -> NoReturn:
     enter_environment(tools.NODE, tools.CHECKS)
     provide_powershell()
-    if pytest_arguments:
-        become(["python", "-m", "pytest", *pytest_arguments])
-    failed: list[str] = []
-    # Whole runs spend much of their time waiting, so two cores keep four workers busy.
-    for command in (*CHECKS, ["pytest", "--numprocesses=4", "--dist=worksteal"]):
-        print(f"== {' '.join(command)}", flush=True)
-        if command[0] == "pytest" and failed:
-            print(f"Failed so far, whatever the tests say: {', '.join(failed)}", flush=True)
-        if subprocess.call(located(command), cwd=ROOT):
-            failed.append(" ".join(command))
-    sys.exit(1 if failed else 0)
+    become(["python", "-m", "pytest", *pytest_arguments])
+
+
+def check_everything() -> NoReturn:
+    """The static checks run beside the tools' installation and the tests, and speak last."""
+    enter_environment()
+    checks = {" ".join(command): start(command) for command in CHECKS}
+    # In a new checkout, every worker would otherwise compile the same modules at the same time.
+    compiling = [] if (ROOT / "tests" / "__pycache__").exists() else [start(["pytest", "--collect-only"])]
+    enter_environment(tools.NODE, tools.CHECKS)
+    provide_powershell()
+    wait(compiling)
+    print(f"== {' '.join(SUITE)}", flush=True)
+    failed = ["pytest"] if subprocess.call(located(SUITE), cwd=ROOT) else []
+    for name, check in checks.items():
+        print(f"== {name}", flush=True)
+        sys.stdout.buffer.write(check.result().stdout)
+        if check.result().returncode:
+            failed.append(name)
+    sys.stdout.flush()
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
 
 
 def main(verb: str = "", *arguments: str) -> NoReturn:
@@ -128,8 +148,10 @@ def main(verb: str = "", *arguments: str) -> NoReturn:
     if verb in modules:
         enter_environment()  # The sandbox installs its own tools, when it is first used.
         become(["python", "-m", *modules[verb], *arguments])
-    if verb == "test":
+    if verb == "test" and arguments:
         test(list(arguments))
+    if verb == "test":
+        check_everything()
     if verb == "servers":
         servers(list(arguments))
     if verb == "run" and arguments:
