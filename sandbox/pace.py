@@ -2,6 +2,7 @@
 
 from sandbox.lab import Lab, settings_from
 
+_POLL_SECONDS = 0.15
 _SCRIPT_SECONDS = 120.0
 
 
@@ -10,8 +11,8 @@ def time_settings(lab: Lab) -> dict[str, float]:
     call_and_restart = lab.timing.call_seconds + lab.timing.restart_seconds
     script_timeout, call_deadline = _call_limits(lab, seconds_to_start=60 + 2 * call_and_restart)
     return {
-        "poll_seconds": 0.15,
-        "winrm_poll_seconds": 0.15,
+        "poll_seconds": _POLL_SECONDS,
+        "winrm_poll_seconds": _POLL_SECONDS,
         "restart_settle_seconds": max(lab.timing.restart_seconds, 0.05),
         "usual_call_seconds": lab.timing.call_seconds + 25,
         "script_timeout_seconds": script_timeout,

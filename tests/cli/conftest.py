@@ -27,6 +27,9 @@ def _nothing_of_the_users(monkeypatch):
 @pytest.fixture
 def rackready(monkeypatch, capsys):
     """Runs a command in this process, with no terminal."""
+    # At the pace that a person would like, the looks at a run and at its nodes cost more than the run itself.
+    monkeypatch.setattr("cli.runs.watch._TICK_SECONDS", 0.8)
+    monkeypatch.setattr("sandbox.pace._POLL_SECONDS", 0.3)
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["rackready", *map(str, arguments)])

@@ -4,7 +4,6 @@ import json
 import os
 import select
 import signal
-import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -62,17 +61,14 @@ def serving(served, monkeypatch):
         monkeypatch.setenv(name, value)
 
 
-def test_two_sites_without_a_terminal(master, tmp_path):
+def test_two_sites_without_a_terminal(rackready, master, tmp_path):
     (lab := tmp_path / "sandbox.yml").write_text("nodes: {edge: {arc: {status: Disconnected}}}")
     files, reports = (master("a"), master("b", **{"nodes.0.name": "edge"})), tmp_path / "reports"
-    with started(
-        "apply", *files, *TIME, "--lab", lab, "--json", "--report-dir", reports, stderr=subprocess.PIPE
-    ) as run:
-        out, err = run.communicate(timeout=PATIENCE)
+    code, out, err = rackready("apply", *files, *TIME, "--lab", lab, "--json", "--report-dir", reports)
     results = [(report["site"], report["outcome"], report["exit_code"]) for report in json.loads(out)]
-    assert (run.returncode, results) == (2, [("a", "rejected", 1), ("b", "not_ready", 2)])
-    assert err.decode().splitlines()[-1].startswith("b: No node could be read.")
-    assert b"\x1b" not in err
+    assert (code, results) == (2, [("a", "rejected", 1), ("b", "not_ready", 2)])
+    assert err.splitlines()[-1].startswith("b: No node could be read.")
+    assert "\x1b" not in err
     saved = {f"{kind}.{extension}" for kind in ("plan", "report") for extension in ("json", "html", "md", "xml")}
     assert {path.name for path in (reports / "a").iterdir()} == saved | {"events.jsonl"}
 

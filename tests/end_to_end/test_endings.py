@@ -3,24 +3,22 @@
 from datetime import timedelta
 
 from activities import runs
-from cli.embedded.host import EmbeddedHost
 from shared.clients.records.locks import Locks
 from shared.report.judging.verdict import verdict
 from shared.run.record import Answer, Cancellation, Decision, Outcome, Stage
-from tests.support.rig import OPERATOR, Rig, node_of, rig
+from tests.support.rig import OPERATOR, another_host, folder_rig, node_of, rig
 from tests.support.virtual import virtual_rig
 
 TIME = {"steps": ["Time"]}
 
 
 def test_a_second_host_on_the_same_store_is_refused_but_may_plan():
-    with rig() as lab, EmbeddedHost(lab.sandbox.settings, lab.sandbox.credential, OPERATOR) as laptop:
-        other = Rig(lab.text, lab.sandbox, laptop)
+    with rig() as lab, another_host(lab) as other:
         waiting = lab.at_gate(**TIME)
         refused = other.apply(**TIME)
         assert (refused.exit_code, waiting.run_id in refused.error) == (1, True)
         assert other.run("plan", **TIME).exit_code == 0
-        assert ([run.run_id for run in lab.host.own_runs()], laptop.own_runs()) == ([waiting.run_id], [])
+        assert ([run.run_id for run in lab.host.own_runs()], other.host.own_runs()) == ([waiting.run_id], [])
         assert lab.changes() == []
 
         assert lab.approve(waiting).outcome is Outcome.READY
@@ -28,7 +26,7 @@ def test_a_second_host_on_the_same_store_is_refused_but_may_plan():
 
 
 def test_a_lease_is_renewed_at_the_gate_and_history_does_not_grow():
-    with rig() as lab:
+    with folder_rig() as lab:
         waiting = lab.asleep_at_gate(**TIME)
         [first] = lab.host.clients.locks.lease_listing().found.values()
         events = len(lab.histories()[waiting.run_id])
@@ -38,9 +36,8 @@ def test_a_lease_is_renewed_at_the_gate_and_history_does_not_grow():
 
 
 def test_a_run_whose_host_died_halfway_is_finished_by_the_next_and_reported_by_upkeep():
-    with rig(n01={"faults": [{"call": 2, "do": "lost_result"}]}) as lab:
-        with EmbeddedHost(lab.sandbox.settings, lab.sandbox.credential, OPERATOR) as doomed:
-            first = Rig(lab.text, lab.sandbox, doomed)
+    with folder_rig(n01={"faults": [{"call": 2, "do": "lost_result"}]}) as lab:
+        with another_host(lab) as first:
             waiting = first.at_gate(steps=["Hostname"])
             first.answer(waiting)
             first.until(waiting.run_id, lambda _: "Rename-Computer" in lab.changes())
@@ -145,7 +142,7 @@ def test_an_unexpected_exception_ends_in_a_report_and_free_locks(monkeypatch):
 
 
 def test_an_orchestration_that_is_terminated_gets_its_report_from_upkeep():
-    with rig() as lab:
+    with folder_rig() as lab:
         waiting, engine = lab.at_gate(**TIME), lab.durable_client()
         engine.terminate_orchestration(waiting.run_id)
         engine.wait_for_orchestration_completion(waiting.run_id, timeout=60)

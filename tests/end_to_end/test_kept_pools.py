@@ -1,5 +1,6 @@
 from shared.run.record import Outcome
-from tests.support.rig import node_of, rig
+from tests.support.rig import node_of
+from tests.support.virtual import virtual_rig
 
 POOLED = {"pool": "SU1_Pool", "partition_style": "GPT"}
 REIMAGED = {"pools": {"SU1_Pool": {"virtual_disks": ["UserStorage_1"]}}, "disks": {"data1": POOLED, "data2": POOLED}}
@@ -7,7 +8,7 @@ WIPING = {"steps": ["ClearStorage"], "clear_storage": True}
 
 
 def test_a_cluster_that_appears_at_the_gate_keeps_its_pool_until_it_is_deleted():
-    with rig(n01={"machine": REIMAGED}) as lab:
+    with virtual_rig(n01={"machine": REIMAGED}) as lab:
         waiting = lab.at_gate(**WIPING)
         lab.sandbox.clusters.state = "present"
         report = lab.approve(waiting)
@@ -21,7 +22,7 @@ def test_a_cluster_that_appears_at_the_gate_keeps_its_pool_until_it_is_deleted()
 
 
 def test_a_deployment_that_begins_at_the_gate_stops_the_changes_to_its_peers():
-    with rig(nodes=2) as lab:
+    with virtual_rig(nodes=2) as lab:
         waiting = lab.at_gate(steps=["Hostname"])
         lab.machine().merge({"deployment_started": True})
         report = lab.approve(waiting)

@@ -1,21 +1,11 @@
 """Two commands on the same nodes: side by side with a record store each, or one after the other has died."""
 
 import threading
-from contextlib import contextmanager
 
 import pytest
 
-from cli.embedded.host import EmbeddedHost
 from shared.run.record import Outcome, Stage
-from tests.support.rig import OPERATOR, Rig, node_of, rig
-
-
-@contextmanager
-def another_command(lab, **settings):
-    with EmbeddedHost(lab.sandbox.settings.model_copy(update=settings), lab.sandbox.credential, OPERATOR) as host:
-        other = Rig(lab.text, lab.sandbox, host)
-        with other.session:
-            yield other
+from tests.support.rig import another_host, folder_rig, node_of, rig
 
 
 def stop_before(lab, is_the_moment):
@@ -39,7 +29,7 @@ def waits_for_boot(name, call):
 @pytest.mark.parametrize("first_lives", [True, False], ids=["it lives", "it has died"])
 def test_a_run_with_another_store_gets_the_node_only_from_one_that_has_died(tmp_path, first_lives):
     hold = {} if first_lives else {"usual_call_seconds": 5}
-    with rig(settings=hold) as lab, another_command(lab, blob_endpoint=None, records_folder=tmp_path) as other:
+    with folder_rig(settings=hold) as lab, another_host(lab, blob_endpoint=None, records_folder=tmp_path) as other:
         stopped, go_on = stop_before(lab, waits_for_boot)
         first, second = lab.at_gate(steps=["Hostname"]), other.at_gate(steps=["Time"])
         lab.answer(first)
@@ -59,7 +49,7 @@ def test_a_run_with_another_store_gets_the_node_only_from_one_that_has_died(tmp_
 
 
 def test_a_run_that_is_taken_up_is_left_alone_by_the_host_that_had_it():
-    with rig() as lab, another_command(lab) as other:
+    with rig() as lab, another_host(lab) as other:
         engine = lab.durable_client()
         stopped, go_on = stop_before(lab, waits_for_boot)
         run = lab.at_gate(steps=["Hostname"])
@@ -83,7 +73,7 @@ def test_a_run_that_is_taken_up_is_left_alone_by_the_host_that_had_it():
 
 
 def test_a_run_is_not_taken_up_once_another_has_had_its_nodes():
-    with rig() as lab, another_command(lab) as other:
+    with folder_rig() as lab, another_host(lab) as other:
         run = lab.at_gate(steps=["Hostname"])
         lab.host.clients.locks.end_lease(run.run_id)
         other.answer(later := other.at_gate(steps=["Hostname"]), "reject")

@@ -5,7 +5,7 @@ import pytest
 from shared.clients.records import Records
 from shared.run.record import Outcome
 from tests.shared.clients.winrm.support import STATIC, at, password
-from tests.support.rig import OPEN_TO_WINRM, node_of, rig
+from tests.support.rig import OPEN_TO_WINRM, folder_rig, node_of
 from tests.support.sites import master_text, node_spec
 from tests.support.virtual import virtual_rig
 
@@ -119,7 +119,7 @@ def test_a_copy_stops_when_the_run_loses_its_lock(shown):
 def test_the_rules_are_limited_only_if_the_run_can_still_get_in():
     limited = master_text(1, changes={"os_configuration.remoting.allowed_source_cidrs": ["198.51.100.0/24"]})
     # In real time, because the script waits for polls and a virtual clock waits for the script.
-    with rig(limited, transport="winrm", n01={"machine": {"winrm_source": "203.0.113.9"}}) as lab:
+    with folder_rig(limited, transport="winrm", n01={"machine": {"winrm_source": "203.0.113.9"}}) as lab:
         (blocked, *_) = node_of(lab.apply(steps=["RemoteManagement"])).items
         assert "shut out 203.0.113.9" in blocked.reason
         assert lab.document()["firewall_sources"]["winrm"] == ["Any"]

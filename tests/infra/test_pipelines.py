@@ -17,7 +17,7 @@ from sandbox.tools import find_tool
 from shared.contract import Role
 from shared.run.record import Outcome, Stage
 from tests.api.support import APPROVER, OPERATOR
-from tests.support.rig import rig
+from tests.support.rig import folder_rig
 from tests.support.sites import master_text
 
 ROOT = Path(__file__).parents[2]
@@ -97,7 +97,7 @@ def test_the_scripts_stop_an_unapproved_run_and_see_an_approved_one_through(plat
         logged = re.findall(r"setvariable variable=(\w+);isOutput=true\](.*)", done.stdout)
         return dict(logged + re.findall(r"(\w+)=(.*)", outputs.read_text()))
 
-    with rig(text) as site:
+    with folder_rig(text) as site:
         unapproved = step(by_email["look"], RUN="new" if platform == "azure" else "", PLAN="none")
         assert unapproved["stage"] in (Stage.PLAN, Stage.GATE)
         step(by_hand["cancel"], RUN=unapproved["run"])

@@ -13,6 +13,8 @@ from cli.files.packages import open_package
 from sandbox.environment import Sandbox
 from sandbox.lab import CmdletFault, parse_lab
 from sandbox.packages import build_package
+from shared.clients.records.packages import Packages
+from shared.clients.store.folder import FolderStore
 from shared.options.requested import ON_BY_DEFAULT
 from shared.report.model import Report
 from shared.run.record import Person, RunStatus, Stage
@@ -27,6 +29,8 @@ OPEN_TO_WINRM = {
     "users": {"azl-admin": {"admin": True, "password": PASSWORD}},
 }
 _PATIENCE_SECONDS = 600
+# Each poll replays a history, and over WinRM it is also a script.
+_FEWER_POLLS = {"poll_seconds": 0.3, "winrm_poll_seconds": 0.5}
 
 
 class Rig:
@@ -165,6 +169,38 @@ def rig(
         if transport == "winrm":
             built.use_winrm()
         yield built
+
+
+def move_records(clients, folder):
+    """Azurite is most of what a run costs. Packages stay in it, since the nodes download them from there."""
+    clients.packages = Packages(clients.store)
+    clients.store = FolderStore(folder)
+
+
+@contextmanager
+def folder_rig(*site, settings=None, **lab):
+    """Takes what `rig` takes. It is for tests that need the real engine, but not records in Blob storage."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+
+        def host(*arguments):
+            built = EmbeddedHost(*arguments)
+            move_records(built.clients, Path(folder))
+            return built
+
+        with rig(*site, host_type=host, settings=_FEWER_POLLS | (settings or {}), **lab) as built:
+            yield built
+
+
+@contextmanager
+def another_host(lab, **settings):
+    """A second command on the same nodes. Unless it is given settings of its own, it has the same record store."""
+    host = EmbeddedHost(lab.sandbox.settings.model_copy(update=settings), lab.sandbox.credential, OPERATOR)
+    if not settings and isinstance(store := lab.host.clients.store, FolderStore):
+        move_records(host.clients, store.folder)
+    with host:
+        other = Rig(lab.text, lab.sandbox, host)
+        with other.session:
+            yield other
 
 
 def node_of(report, name="n01"):

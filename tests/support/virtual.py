@@ -3,7 +3,8 @@
 Nothing moves until a test waits. Then each script runs in no time, and the clock jumps to the next timer, taking the
 machines' clocks along. So an hour's wait costs only its polls, and a busy computer causes no timeout.
 
-What depends on the real engine (history, replay, threads, a second host) or on records in Blob storage needs `rig`.
+What depends on the real engine (history, replay, threads, a second host) needs `folder_rig`, and what depends on
+records in Blob storage needs `rig`.
 """
 
 from contextlib import ExitStack, contextmanager
@@ -19,12 +20,10 @@ from cli.embedded.web import Web
 from sandbox.lab import Lab, settings_from
 from sandbox.pace import time_settings
 from shared.clients import Clients
-from shared.clients.records.packages import Packages
-from shared.clients.store.folder import FolderStore
 from shared.contract import Role
 from shared.options.window import Window
 from shared.run.record import Stage
-from tests.support.rig import Rig, rig
+from tests.support.rig import Rig, move_records, rig
 from tests.support.virtual_engine import VirtualEngine
 
 REAL_PACE = settings_from({}).model_dump(include=set(time_settings(Lab())))
@@ -34,7 +33,7 @@ _MOST_JUMPS = 1000
 
 
 class VirtualHost:
-    """Takes the place of `EmbeddedHost`. Records go to a folder, because Azurite is most of what a run costs."""
+    """Takes the place of `EmbeddedHost`. Records go to a folder."""
 
     def __init__(self, settings, credential, user):
         self.clients = Clients(settings.model_copy(update={"platform_authentication": True}), credential)
@@ -52,8 +51,7 @@ class VirtualHost:
             # These activities compare the time that an orchestrator noted with their own.
             stack.enter_context(patch("activities.runs.datetime", EnginesDatetime))
             if self.clients.settings.blob_endpoint:
-                self.clients.packages = Packages(self.clients.store)
-                self.clients.store = FolderStore(Path(stack.enter_context(TemporaryDirectory())))
+                move_records(self.clients, Path(stack.enter_context(TemporaryDirectory())))
             web = Web(engine.invoke, 0, None, stack)
             self._stack = stack.pop_all()
         self.url, self.token_for = web.url, web.token_for

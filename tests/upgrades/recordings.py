@@ -12,7 +12,8 @@ from durabletask.testing.in_memory_backend import OrchestrationInstance
 from google.protobuf.json_format import ParseDict
 
 from cli.embedded.functions import triggered_by
-from tests.support.rig import rig
+from shared.clients import Clients
+from tests.support.rig import folder_rig
 from tests.upgrades.record import FOLDER
 
 
@@ -47,11 +48,12 @@ def restored(recording, state, with_engine=True):
     for name, data in recording.get("machines", {}).items():
         (state / name).parent.mkdir(parents=True, exist_ok=True)
         (state / name).write_bytes(base64.b64decode(data))
-    with rig(recording["master_file"], state) as lab:
+    with folder_rig(recording["master_file"], state) as lab:
         for key, text in recording["records"].items():
             lab.host.clients.store.put(key, text.encode())
+        blobs = Clients(lab.sandbox.settings, lab.sandbox.credential).store
         for key, data in recording.get("packages", {}).items():
-            lab.host.clients.store.put(key, base64.b64decode(data))
+            blobs.put(key, base64.b64decode(data))
         for instance_id, events in recording["histories"].items() if with_engine else ():
             if not events[-1].HasField("executionCompleted"):
                 start = start_of(events)

@@ -12,7 +12,7 @@ from cli.main import app
 from cli.support.secrets import without_secrets
 from shared.version import VERSION
 from tests.support import reports as r
-from tests.support.rig import PASSWORD, node_of, rig
+from tests.support.rig import PASSWORD, folder_rig, node_of
 
 RUN_ID = "20260101-000000-0123456789"
 MACHINE = {"computer_name": "OLD-NAME", "users": {"Jos\u00e9 Ferreira": {"admin": True}}}
@@ -35,7 +35,8 @@ def zips(tmp_path_factory):
     """Of an apply that failed: from the app, from its report folder, and redacted."""
     folder = tmp_path_factory.mktemp("support")
     faults = [{"cmdlet": "Invoke-WebRequest", "do": "throw", "times": "all"}, {"cmdlet": "Get-Tpm", "do": "throw"}]
-    with rig(package=True, n01={"machine": MACHINE, "faults": faults}) as site, pytest.MonkeyPatch.context() as patch:
+    node = {"machine": MACHINE, "faults": faults}
+    with folder_rig(package=True, n01=node) as site, pytest.MonkeyPatch.context() as patch:
         report = site.apply(steps=["LocalAdmin", "Sbe", "Readiness", "Time"], ticket="CHG0042")
         patch.setenv("RACKREADY_TOKEN", site.host.token)
         made = {"app": support("latest", "--url", site.host.url, "--no-redact", output=folder / "app.zip")}

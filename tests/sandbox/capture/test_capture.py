@@ -1,12 +1,6 @@
-"""What a capture lists, what it never holds, and the command from end to end."""
-
-import json
-import subprocess
-import sys
-from pathlib import Path
+"""What a capture lists, and what it never holds."""
 
 import pytest
-import yaml
 
 from sandbox.capture.lab_file import capture, describe
 from sandbox.lab import read_lab
@@ -16,8 +10,7 @@ from shared.scripts.protocol import FactReply
 from shared.spec.model import Intent
 from tests.support import reports as r
 from tests.support.bench import node_from
-from tests.support.rig import PASSWORD
-from tests.support.sites import master_text, node_spec
+from tests.support.sites import node_spec
 
 PORT = {"mac": "00:00:5E:00:53:11", "name": "Ethernet", "addresses": ["192.0.2.11/24"], "dns_servers": ["192.0.2.4"]}
 ROUTED = PORT | {"gateways": ["192.0.2.1"]}
@@ -83,29 +76,3 @@ def test_a_fresh_node_has_the_ports_that_only_its_intents_name(bench):
     assert names(listed) == {"pNIC1": False, "pNIC2": False, "smb2": False}
     assert names(bare) == {"pNIC1": True, "pNIC2": False, "STOR1": False, "smb2": False}
     assert names(listed, {"ports": {"spare": {"os_name": "smb2"}}}) == {"smb2": False}
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="the sandbox runs in WSL there")
-def test_a_captured_rack_is_rehearsed_under_the_real_plans_digest(tmp_path):
-    machine = {
-        "ports": {"stor1": {"os_name": "SLOT 3 Port 1"}, "spare": None},
-        "disks": {"data1": {"partition_style": "GPT"}},
-        "users": {"azl-admin": {"admin": True, "password": PASSWORD}},
-    }
-    lab = {"secrets": {"kv-lab/local-admin": PASSWORD}, "nodes": {"n01": {"machine": machine}}}
-    (tmp_path / "rack.yml").write_text(yaml.safe_dump(lab), encoding="utf-8")
-    (tmp_path / "site.yml").write_text(master_text(1), encoding="utf-8")
-
-    def rackready(verb, lab, *more):
-        command = [sys.executable, "-m", "cli", verb, tmp_path / "site.yml", "--lab", tmp_path / lab, *more]
-        return subprocess.run(command, cwd=Path(__file__).parents[3], capture_output=True, text=True, check=False)
-
-    captured = rackready("capture", "rack.yml")
-    assert (captured.returncode, PASSWORD[-8:] in captured.stdout) == (0, False), captured.stderr
-    (tmp_path / "captured.yml").write_text(captured.stdout, encoding="ascii")
-
-    options = ("--json", "--clear-storage")
-    real = json.loads(rackready("plan", "rack.yml", *options).stdout)
-    rehearsed = json.loads(rackready("apply", "captured.yml", *options, "--approve-digest", real["plan_digest"]).stdout)
-    assert rehearsed["nodes"][0]["planned"] == real["nodes"][0]["items"]
-    assert {change["result"] for change in rehearsed["nodes"][0]["changes"]} == {"done"}
