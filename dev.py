@@ -19,7 +19,8 @@ import sys
 import tempfile
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Any, NoReturn
+from subprocess import PIPE, STDOUT
+from typing import NoReturn
 
 if sys.version_info < (3, 10):  # noqa: UP036
     sys.exit("dev.py needs Python 3.10 or later.")
@@ -113,8 +114,10 @@ def servers(pytest_arguments: list[str]) -> NoReturn:
 
 def start(command: list[str]) -> Future[subprocess.CompletedProcess[bytes]]:
     """Runs the command beside what follows, and keeps its output."""
-    options: dict[str, Any] = {"cwd": ROOT, "env": dict(os.environ), "stdout": subprocess.PIPE}
-    return BESIDE.submit(subprocess.run, located(command), stderr=subprocess.STDOUT, **options)
+    command, variables = located(command), dict(os.environ)
+    return BESIDE.submit(
+        lambda: subprocess.run(command, cwd=ROOT, env=variables, stdout=PIPE, stderr=STDOUT, check=False)
+    )
 
 
 def test(pytest_arguments: list[str]) -> NoReturn:
