@@ -7,9 +7,9 @@ from enum import StrEnum
 from itertools import takewhile
 from typing import Any, Literal
 
+from shared.facts.site import UNDER_WAY
 from shared.model import Model
 
-_UNDER_WAY = ("Accepted", "Provisioning", "Creating", "Updating", "InProgress")
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
@@ -51,7 +51,7 @@ def latest_attempt(deployment_settings: Mapping[str, Any]) -> LatestAttempt:
     reported = (properties.get("reportedProperties") or {}).get(f"{stage}Status") or {}
     status, state = _STATUSES.get(reported.get("status") or ""), properties.get("provisioningState")
     # Until the nodes report a step, what Azure shows is still of the attempt before.
-    if state in _UNDER_WAY and status is not StepStatus.RUNNING:
+    if state in UNDER_WAY and status is not StepStatus.RUNNING:
         return LatestAttempt(stage=stage, status=StepStatus.WAITING)
     if state in ("Failed", "Canceled") and status in (None, StepStatus.SUCCEEDED):
         return LatestAttempt(stage=stage, status=StepStatus.FAILED)

@@ -16,6 +16,10 @@ class ClusterId(Model):
     name: str
 
 
+UNDER_WAY = ("Accepted", "Provisioning", "Creating", "Updating", "InProgress")
+"""The values of `provisioningState` while Azure is at work on a validation or a deployment."""
+
+
 class DeploymentProgress(StrEnum):
     """How far Azure says that Microsoft's deployment is."""
 

@@ -7,7 +7,7 @@ from typing import Any
 from shared.facts.cluster import MEMBERSHIP, Sign
 from shared.facts.disks import STORAGE
 from shared.facts.node import Node
-from shared.facts.site import ClusterId, DeploymentProgress, SiteState
+from shared.facts.site import UNDER_WAY, ClusterId, DeploymentProgress, SiteState
 from shared.facts.subscription import Attempt
 from shared.facts.system import SYSTEM
 from shared.guards.machine import is_identified
@@ -86,8 +86,7 @@ def progress_of(deployment_settings: Mapping[str, Any]) -> DeploymentProgress | 
     )
     only_validates = properties.get("deploymentMode") == "Validate" and not deployment
     # Until the nodes report a step, the statuses are still those of the attempt before.
-    is_starting = properties.get("provisioningState") in ("Accepted", "Provisioning", "Updating")
-    if is_starting or "InProgress" in (validation, deployment):
+    if properties.get("provisioningState") in UNDER_WAY or "InProgress" in (validation, deployment):
         return DeploymentProgress.VALIDATING if only_validates else DeploymentProgress.DEPLOYING
     if deployment == "Success":
         return DeploymentProgress.DEPLOYED

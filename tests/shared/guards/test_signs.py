@@ -139,6 +139,8 @@ def test_only_azures_no_frees_the_pools():
         ("Validate", "Failed", None, None, None),
         ("Validate", "Failed", "Error", "Error", None),
         ("Deploy", "Accepted", "Success", None, DeploymentProgress.DEPLOYING),
+        ("Deploy", "Creating", None, None, DeploymentProgress.DEPLOYING),
+        ("Deploy", "InProgress", "Success", "Error", DeploymentProgress.DEPLOYING),
         ("Deploy", "Failed", "Success", "InProgress", DeploymentProgress.DEPLOYING),
         ("Deploy", "Failed", "Success", None, None),
         ("Deploy", "Succeeded", "Success", "Success", DeploymentProgress.DEPLOYED),
