@@ -3,14 +3,13 @@
 import json
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, cast
 
 import grpc
 from azure.durable_functions.internal.serialization import DEFAULT_FUNCTIONS_DATA_CONVERTER
-from durabletask.grpc_options import GrpcChannelOptions
 from durabletask.internal.orchestrator_service_pb2_grpc import add_TaskHubSidecarServiceServicer_to_server
 from durabletask.task import Activity
 from durabletask.testing.in_memory_backend import InMemoryOrchestrationBackend, OrchestrationInstance
@@ -19,8 +18,6 @@ from durabletask.worker import ConcurrencyOptions, TaskHubGrpcWorker
 from cli.embedded.functions import Function, Invoker, triggered_by
 from shared.clients import Clients
 
-# Past gRPC's default of 4 MB, a long history hangs without a word.
-_LARGEST_MESSAGE = 1 << 30
 _WORKER_THREADS = 24
 _A_YEAR = min(365 * 24 * 3600, threading.TIMEOUT_MAX)
 
@@ -33,12 +30,40 @@ class _Backend(InMemoryOrchestrationBackend):
         return super()._wait_for_state(instance_id, predicate, min(timeout or _A_YEAR, _A_YEAR))
 
 
+class _DirectChannel:
+    """Lets the worker call the backend itself. Going through gRPC took a fifth of a run's processor time."""
+
+    def __init__(self, backend: _Backend) -> None:
+        self._backend = backend
+
+    def unary_unary(self, path: str, **_: object) -> Callable[..., Any]:
+        return lambda request, **_: getattr(self._backend, path.rpartition("/")[2])(request, None)
+
+    def unary_stream(self, path: str, **_: object) -> Callable[..., Any]:
+        return lambda request: _Stream(getattr(self._backend, path.rpartition("/")[2]), request)
+
+
+class _Stream:
+    """The worker reads it and cancels it, and the backend takes it for the call's context."""
+
+    def __init__(self, method: Callable[..., Iterator[Any]], request: object) -> None:
+        self._items, self._is_cancelled = method(request, self), False
+
+    def __iter__(self) -> Iterator[Any]:
+        return self._items
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+
+    def is_active(self) -> bool:
+        return not self._is_cancelled
+
+
 class Engine:
     def __init__(self, clients: Clients, stack: ExitStack) -> None:
         self.backend = _Backend(max_history_size=1_000_000)
         # The backend's own server would listen on every interface.
-        limits = [(f"grpc.max_{way}_message_length", _LARGEST_MESSAGE) for way in ("send", "receive")]
-        server = grpc.server(ThreadPoolExecutor(10), options=[*limits, ("grpc.so_reuseport", 0)])
+        server = grpc.server(ThreadPoolExecutor(10), options=[("grpc.so_reuseport", 0)])
         add_TaskHubSidecarServiceServicer_to_server(self.backend, server)  # type: ignore[no-untyped-call]
         self.address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
         server.start()
@@ -53,11 +78,8 @@ class Engine:
 
     def _worker(self) -> TaskHubGrpcWorker:
         worker = TaskHubGrpcWorker(
-            host_address=self.address,
+            channel=cast(grpc.Channel, _DirectChannel(self.backend)),
             data_converter=DEFAULT_FUNCTIONS_DATA_CONVERTER,
-            channel_options=GrpcChannelOptions(
-                max_receive_message_length=_LARGEST_MESSAGE, max_send_message_length=_LARGEST_MESSAGE
-            ),
             concurrency_options=ConcurrencyOptions(maximum_thread_pool_workers=_WORKER_THREADS),
             logger=logging.getLogger("rackready.engine"),
             emit_trace_spans=False,
