@@ -14,7 +14,7 @@ from shared.spec.model import SiteSpec
 from shared.spec.problems import SpecError
 from shared.spec.selection import select
 from shared.steps.order import step_names
-from shared.steps.readiness.acceptance import objection_to_accepting
+from shared.steps.readiness import objection_to_accepting
 
 MASTER_FILE_BYTES = 10 * 1024 * 1024
 """The limit on a body that holds a master file: the file's own 4 MB, and room for JSON's escapes."""

@@ -10,7 +10,7 @@ from api.problems import Refusal
 from api.routing import READERS, Context, RunId, route
 from shared.contract import REPEATED, ApprovalRequest, RequestBody, Role
 from shared.options import Sha256
-from shared.report.formats.answer_page import GateView, answer_page
+from shared.report.formats.page import GateView, answer_page
 from shared.report.formats.render import HTML, Rendered
 from shared.report.judging.verdict import Tone
 from shared.run.record import Answer, RunStatus, Stage

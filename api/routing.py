@@ -21,7 +21,7 @@ from api.problems import Refusal, causes_of
 from shared.clients import Clients, current
 from shared.clients.records.runs import RUN_ID
 from shared.contract import DAMAGED, PROBLEM_JSON, Cause, Problem, Role
-from shared.report.formats.answer_page import refusal_page
+from shared.report.formats.page import refusal_page
 from shared.report.formats.render import HTML, Rendered
 from shared.run.record import Run, RunStatus
 from shared.run.store_errors import Damaged, DiskFull

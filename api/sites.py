@@ -9,8 +9,7 @@ from pydantic import Field
 from api.authority import is_own_site
 from api.routing import READERS, Context, route
 from shared.fleet.model import Fleet
-from shared.fleet.overview import overview
-from shared.fleet.page import fleet_page
+from shared.fleet.overview import fleet_page, overview
 from shared.model import Model
 from shared.report.formats.render import Kind, Rendered
 

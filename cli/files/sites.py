@@ -12,7 +12,7 @@ from shared.spec.handoff import read_handoff
 from shared.spec.model import SiteSpec
 from shared.spec.problems import SpecError
 from shared.spec.reader import read_site
-from shared.steps.readiness.acceptance import objection_to_accepting
+from shared.steps.readiness import objection_to_accepting
 from shared.text import NOT_UTF8, decode
 
 _MOST_REPORT_MB = 64

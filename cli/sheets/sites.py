@@ -14,7 +14,7 @@ from shared.report.text import count
 from shared.spec.model import SiteSpec
 from shared.spec.problems import SpecError, SpecProblem, refusal
 from shared.spec.reader import read_site
-from shared.steps.readiness.acceptance import objection_to_accepting
+from shared.steps.readiness import objection_to_accepting
 
 _NO_HEADER = "no row has the headings `site` and `node`. Each row below them is to describe one node"
 

@@ -3,8 +3,7 @@
 from sandbox.capture.draft import Draft
 from sandbox.windows.fresh import Document
 from sandbox.windows.switch import Announcement
-from shared.facts.lldp import LLDP
-from shared.facts.lldp_frames import Neighbour
+from shared.facts.lldp import LLDP, Neighbour
 
 
 def lldp(draft: Draft) -> None:

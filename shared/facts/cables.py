@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from shared.facts.lldp import LLDP
-from shared.facts.lldp_frames import Neighbour
+from shared.facts.lldp import LLDP, Neighbour
 from shared.facts.node import Node
 from shared.facts.ports import LINKS, PORTS, find_port, port_called
 from shared.facts.switch_names import is_called, is_on_port, is_same_switch, port_name

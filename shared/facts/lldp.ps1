@@ -1,5 +1,5 @@
 # Listens for the switches' LLDP frames with Packet Monitor. Windows' own LLDP agent is never turned on, because a
-# switch that hears it beside a card's agent can stop negotiating PFC. lldp_frames.py decodes what is sent.
+# switch that hears it beside a card's agent can stop negotiating PFC. lldp.py decodes what is sent.
 
 function Read-LldpFact([bool] $BeforeDeployment, [bool] $OnMembers) {
     if (-not $global:LldpCapture) { $null = Start-LldpCapture $BeforeDeployment $OnMembers }

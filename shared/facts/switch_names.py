@@ -2,7 +2,7 @@
 
 import re
 
-from shared.facts.lldp_frames import Neighbour
+from shared.facts.lldp import Neighbour
 
 _SERIAL_NUMBER = re.compile(r"\(\w+\)$")
 _ADDRESS = re.compile(r"[\d.]+")

@@ -1,13 +1,16 @@
-"""What the rows come to at one moment: what has become overdue or old, and which site is the worst."""
+"""What the rows come to at one moment, with the worst site first, as JSON and as a page that needs nothing else."""
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from functools import partial
+from pathlib import Path
 
+from shared.fleet import words
 from shared.fleet.model import Alert, AlertKind, Fleet, FleetSite
 from shared.fleet.rows import OpenRun, Row, ScheduleSummary, Summary
 from shared.fleet.words import age, minute
-from shared.report.formats.render import Kind
+from shared.report.formats.render import HTML, Kind, Rendered
+from shared.report.formats.templating import templates
 from shared.report.judging.verdict import WORST_FIRST, tone_of
 from shared.run.record import Stage
 
@@ -16,6 +19,8 @@ _OVERDUE_AFTER = timedelta(minutes=30)
 _OLD_AFTER = timedelta(days=35)
 """Long enough for a monthly schedule."""
 _URGENCY = {kind: place for place, kind in enumerate(AlertKind)}
+_BADGES = {kind: kind.replace("_", " ").capitalize() for kind in AlertKind}
+_OF_OPEN_RUNS = (AlertKind.STALLED, AlertKind.WAITING, AlertKind.RUNNING)
 
 type Link = Callable[[str, str, Kind], str]
 """From a site, a run's ID and a kind to where that page is."""
@@ -102,3 +107,14 @@ def _is_cleared(schedule: ScheduleSummary, summary: Summary | None) -> bool:
     if summary is None or not summary.matches_whole or schedule.checked_at is None:
         return False
     return summary.facts_at > schedule.checked_at
+
+
+def fleet_page(fleet: Fleet) -> Rendered:
+    template = templates(Path(__file__).with_name("templates")).get_template("fleet.html")
+    text = template.render(fleet=fleet, words=words, tone_of=tone_of, badges=_BADGES, of_open_runs=_OF_OPEN_RUNS)
+    return Rendered(text.encode(), HTML)
+
+
+def fleet_files(fleet: Fleet) -> dict[str, Rendered]:
+    as_json = Rendered(fleet.model_dump_json(ensure_ascii=True).encode(), "application/json")
+    return {"index.json": as_json, "index.html": fleet_page(fleet)}

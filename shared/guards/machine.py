@@ -10,11 +10,14 @@ from shared.facts.node import Node, UnreadableFact
 from shared.facts.site import Joining
 from shared.facts.system import MACS, RESTARTS, SYSTEM, restarts_due
 from shared.items import Action, Item
+from shared.options import RunOptions
 from shared.spec.model import NodeSpec
 
 GUARD = "Node"
 """The step name of the guards' own items."""
 IDENTITY = "identity"
+OWED_HOOK = GUARD, "after-change hook"
+"""The step and ID of the item for a hook that is owed."""
 GUARD_FACTS = (SYSTEM, MACS, RESTARTS, MEMBERSHIP, CLUSTER_HEALTH)
 _HOW_TO_RESUME = {
     None: "in Azure",
@@ -131,3 +134,14 @@ def while_another_joins(node: Node, items: Sequence[Item]) -> Iterator[Item]:
 def withheld(items: Iterable[Item], action: Action, reason: str) -> Iterator[Item]:
     """The same items, with `action` in place of whatever was planned."""
     return (item.withheld(action, reason) if item.is_planned else item for item in items)
+
+
+def owed_hook_item(owed_by: str, options: RunOptions) -> Item:
+    """A node left between its hooks records that, so every run finds it. Any after-change hook's success clears it."""
+    step, name = OWED_HOOK
+    item = Item(step=step, id=name, action=Action.CHANGE, current=f"owed by run {owed_by}", desired="run")
+    cause = f"Run {owed_by} began on this node and its after-change hook has not succeeded, so it may be out of service"
+    if options.after_change:
+        return item.model_copy(update={"reason": f"{cause}. This run's after-change hook settles that"})
+    fix = "Run apply with --after-change. If its work has been done by hand, give a script that does nothing"
+    return item.withheld(Action.BLOCKED, f"{cause}. {fix}")

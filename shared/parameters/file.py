@@ -2,15 +2,15 @@
 
 import json
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from shared.parameters import choices, cluster, identity, intents, iscsi, network, storage
-from shared.parameters.port_names import with_names_on_the_nodes
 from shared.parameters.templates import Template, template_for
 from shared.parameters.worksheet import Parameters, VaultReference, Worksheet
 from shared.report.text import count
-from shared.spec.model import ArcMachine, SiteSpec
+from shared.spec.model import ArcMachine, NodeSpec, SiteSpec
 from shared.spec.problems import SpecError, SpecProblem
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from shared.report.model import Report
 
 _SCHEMA = "https://schema.management.azure.com/schemas/2019-04-01/deploymentParameters.json#"
+_PORT_KEYS = ("adapter", "networkAdapterName")
 _PARTS = (
     cluster.cluster,
     choices.region,
@@ -113,7 +114,7 @@ def _work_out(sheet: Worksheet, provider_id: str | None) -> tuple[Template, Para
         values = iscsi.with_iscsi(sheet, values)
     elif sheet.on_iscsi:
         sheet.notes.append("Without a domain, no template takes storage.san.iscsi. Connect the targets first.")
-    return template, with_names_on_the_nodes(sheet, values)
+    return template, _with_names_on_the_nodes(sheet, values)
 
 
 def _parameter(value: object) -> dict[str, Any]:
@@ -131,3 +132,34 @@ def _scenario(sheet: Worksheet) -> str:
         count(nodes, "node") + (" in two racks" if sheet.rack_aware else ""),
     )
     return ", ".join(filter(None, words))
+
+
+def _with_names_on_the_nodes(sheet: Worksheet, values: Parameters) -> Parameters:
+    """The deployment finds ports by name, so ports that a run has left unrenamed go by the names that they have."""
+    if sheet.report is None or sheet.report.options.rename_adapters:
+        return values
+    nodes = sheet.site.nodes
+    renamed = {name: _renamed(sheet, nodes, value) for name, value in values.items() if name != "nodes"}
+    if "nodes" in values:  # Each node has iSCSI ports of its own.
+        renamed["nodes"] = [_renamed(sheet, [node], own) for node, own in zip(nodes, values["nodes"], strict=True)]
+    return values | renamed
+
+
+def _renamed(sheet: Worksheet, nodes: Sequence[NodeSpec], value: Any, key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {inner: _renamed(sheet, nodes, each, inner) for inner, each in value.items()}
+    if isinstance(value, list):
+        return [_renamed(sheet, nodes, each, key) for each in value]
+    return _name_on(sheet, nodes, value) if key in _PORT_KEYS and value else value
+
+
+def _name_on(sheet: Worksheet, nodes: Sequence[NodeSpec], name: str) -> str:
+    found = {node.name: sheet.observed(node).port_names.get(name.casefold(), name) for node in nodes}
+    real = found[nodes[0].name]
+    if any(other.casefold() != real.casefold() for other in found.values()):
+        names = ", ".join(f"{each} on {node}" for node, each in found.items())
+        advice = "The deployment takes one name for all. Apply without --no-rename-adapters."
+        sheet.refuse(f"nodes[].network_adapters[{name}]", f"is {names}. {advice}")
+    elif real != name:
+        sheet.notes.append(f"The run left the ports' names alone, so {name} is written as {real}.")
+    return real

@@ -9,8 +9,7 @@ from shared.facts.ports import PORTS
 from shared.facts.restarts import ServiceRestart, SystemRestart
 from shared.facts.sbe_folder import SBE_FOLDER, FileOnNode, SbeFolder
 from shared.facts.system import restarts_due
-from shared.guards.machine import GUARD, IDENTITY, hands_off, withheld
-from shared.guards.owed_hook import OWED_HOOK, owed_hook_item
+from shared.guards.machine import GUARD, IDENTITY, OWED_HOOK, hands_off, owed_hook_item, withheld
 from shared.items import Action, Item
 from shared.plan.approval import ports_changed_by, unapproved
 from shared.plan.compare import compare

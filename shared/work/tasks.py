@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import ceil
 
-from shared.guards.owed_hook import OWED_HOOK
+from shared.guards.machine import OWED_HOOK
 from shared.items import Action, Item
 from shared.loop.phases import Pass
 from shared.options import RunOptions

@@ -1,5 +1,5 @@
 from sandbox.environment import Sandbox
-from shared.facts.lldp_frames import decode
+from shared.facts.lldp import decode
 from shared.scripts.assembly import definitions
 from shared.spec.model import SiteSpec, TemplateSettings
 from tests.support.cabling import cabled_spec

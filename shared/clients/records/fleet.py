@@ -17,8 +17,7 @@ from shared.clients import Clients
 from shared.clients.records.fleet_rows import every_row, with_rows_of
 from shared.clients.store import Conflict, Stored
 from shared.clients.store.documents import Documents, attempt
-from shared.fleet.overview import overview
-from shared.fleet.page import fleet_files
+from shared.fleet.overview import fleet_files, overview
 from shared.fleet.rows import Rows
 from shared.model import Model
 

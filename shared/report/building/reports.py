@@ -10,13 +10,12 @@ from shared.guards.lifecycle import with_lifecycle
 from shared.items import Action, Item
 from shared.options import Mode
 from shared.plan.compare import compare_across
-from shared.report.building.cabling import cabling
 from shared.report.building.change_results import change_reports, hook_results
 from shared.report.building.digest import plan_digest
-from shared.report.building.doubts import doubts
+from shared.report.building.doubts import doubts, unchecked
 from shared.report.building.joins import joins, unchecked_for_joining
 from shared.report.building.node_records import NodeRecords, nodes_read
-from shared.report.building.observed import observe
+from shared.report.building.observed import cabling, observe
 from shared.report.judging.disruption import refused_drains
 from shared.report.judging.findings import items_that_remain
 from shared.report.judging.verdict import verdict
@@ -27,7 +26,6 @@ from shared.spec.model import SiteSpec
 from shared.spec.problems import SpecProblem
 from shared.steps.order import STEPS, steps_for
 from shared.steps.readiness import checker, in_azure
-from shared.steps.readiness.unchecked import unchecked
 from shared.work.forecast import Compared, ahead_of_window, site_forecast
 
 

@@ -5,7 +5,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shared.report.formats.wrapping import wrapped
+from markupsafe import Markup, escape
+
 from shared.report.text import printable
 from shared.report.wording.cells import RESULTS
 
@@ -20,6 +21,10 @@ _LOOKS = {words: str(result) for result, words in RESULTS.items()} | {
     "NOT CONFIRMED": "unknown",
     "NOT DONE": "failed",
 }
+# A WWPN and a comma. A table makes room for a word of this length, but not for a hash or a URL.
+_LONGEST_WHOLE = 24
+# After a separator, but not before a prefix length, and between the groups of an IPv6 address.
+_JOINTS = re.compile(r"(?<=[/\\,;=&_])(?![/\\]|\d{1,3}\b(?!\.\d))|(?<=[0-9a-fA-F]{3}:)(?=\w)")
 
 
 @cache
@@ -45,3 +50,14 @@ def _look(cell: str, header: str) -> str:
     if header not in _OUTCOME_COLUMNS:
         return "text"
     return next((f"outcome signed {look}" for words, look in _LOOKS.items() if cell.startswith(words)), "outcome")
+
+
+def wrapped(text: str) -> Markup:
+    """Tells a browser where a line may end, so that a name or an address stays in one piece."""
+    return Markup(" ").join(map(_word, printable(text).split(" ")))
+
+
+def _word(word: str) -> Markup:
+    if len(word) > _LONGEST_WHOLE:
+        return Markup('<span class="long">{}</span>').format(Markup("<wbr>").join(_JOINTS.split(word)))
+    return Markup('<span class="whole">{}</span>').format(word) if "-" in word else escape(word)

@@ -22,6 +22,7 @@ from shared.facts.sbe_folder import SBE_FOLDER
 from shared.facts.surroundings import PROBES, PROXIES
 from shared.facts.system import SYSTEM
 from shared.items import Action, Item, Severity
+from shared.spec.spelling import near_miss
 from shared.steps.readiness import (
     across_nodes,
     cabling,
@@ -34,7 +35,6 @@ from shared.steps.readiness import (
     members,
     network,
     newcomer,
-    package,
     sign_in,
     site,
     subscription,
@@ -50,7 +50,7 @@ def _checks_in(*modules: ModuleType) -> tuple[NodeCheck, ...]:
     return tuple(value for module in modules for value in vars(module).values() if isinstance(value, NodeCheck))
 
 
-_ON_ONE_NODE = _checks_in(site, vaults, network, intents, host, package, hardware, surroundings, endpoints)
+_ON_ONE_NODE = _checks_in(site, vaults, network, intents, host, hardware, surroundings, endpoints)
 OF_A_CLUSTER = _checks_in(members, newcomer)
 OF_THE_CABLES = _checks_in(cabling, switch_ports)
 BETWEEN_NODES = _checks_in(across_nodes)
@@ -65,6 +65,15 @@ AT_THE_RACK = frozenset(
     | {"secure-boot-off", "tpm-off", "virtualisation-off", "no-link", "mixed-ports", "slow-storage", "models-differ"}
 )
 """The kinds that call for someone at the machine or its console, and so take longest to mend."""
+
+
+def objection_to_accepting(code: str) -> str | None:
+    """Why a master file may not accept it. Guards and Blocked steps have no code, so no file can name them."""
+    if code in CHECKS:
+        return "guards against harm, so it cannot be accepted" if code in AGAINST_HARM else None
+    if guess := near_miss(code, CHECKS, generous=True):
+        return f"is not the code of a finding; did you mean {guess}?"
+    return "is not the code of a finding. A report gives each in brackets. A guard or a Blocked step cannot be accepted"
 
 
 def _applies(check: NodeCheck, node: Node) -> bool:

@@ -1,4 +1,4 @@
-"""What Microsoft's validation asks of the machine itself."""
+"""What Microsoft's validation asks of the machine itself, and whether its SBE package is the expected one."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from shared.facts.cluster import is_member
 from shared.facts.host import FIRMWARE, FREE_SPACE, TIME_SOURCE, TRUSTED_HOSTS, WINDOWS
 from shared.facts.node import Node
+from shared.facts.sbe_folder import SBE_FOLDER
 from shared.facts.surroundings import PROXIES, is_domain_to_join
 from shared.facts.system import SYSTEM
 from shared.items import Severity
@@ -146,3 +147,38 @@ def administrators(node: Node) -> Iterator[Finding]:
     """Windows cannot list the group Administrators, as happens when a member's account was deleted."""
     if error := node.fact(WINDOWS).administrators_error:
         yield Finding("members of Administrators", error, "can be listed")
+
+
+@NodeCheck("sbe-solution", OURS, fix="Get the OEM's package for that version, or correct the version in the file.")
+def package_solution(node: Node) -> Iterator[Finding]:
+    """The package's manifest does not list the solution version that the file gives."""
+    package, version = node.package, node.package_terms.solution
+    if package and version and not package.suits(version):
+        current = f"{package.name} is for {', '.join(package.solutions or ())}"
+        yield Finding("SBE solution version", current, f"a package for {version}")
+
+
+@NodeCheck("sbe-other-package", OURS, fix="Give the run the package that the file names, or correct the file.")
+def package_identity(node: Node) -> Iterator[Finding]:
+    """The package does not have the file's `hardware.sbe.version` or `package_sha256`."""
+    if package := node.package:
+        terms = node.package_terms
+        for subject, current, wanted in (
+            ("SBE version", package.version, terms.version),
+            ("SBE SHA-256", package.sha256, terms.sha256),
+        ):
+            if wanted and wanted.lower() not in (current.lower(), "latest"):
+                yield Finding(subject, current, wanted)
+
+
+@NodeCheck(
+    "sbe-second-package",
+    OURS,
+    fix="Delete the other package's files from C:\\SBE, so that the deployment cannot take the wrong one.",
+    severity=Severity.WARNING,
+)
+def second_package(node: Node) -> Iterator[Finding]:
+    """`C:\\SBE` holds another package than the run's, or more than one."""
+    if others := node.fact(SBE_FOLDER).others:
+        wanted = f"only {node.package.name}" if node.package else "one package"
+        yield Finding("other package in C:\\SBE", ", ".join(others), wanted)

@@ -6,8 +6,7 @@ from inspect import getdoc
 
 from shared.facts.cables import Cable, CableState, cables_of, describe_place, switch_of
 from shared.facts.cluster import is_member
-from shared.facts.lldp import LLDP
-from shared.facts.lldp_frames import Neighbour
+from shared.facts.lldp import LLDP, Neighbour
 from shared.facts.miscabling import move
 from shared.facts.node import Node
 from shared.facts.port_needs import PortNeeds, needs_of

@@ -5,7 +5,7 @@ import yaml
 
 from cli.errors import BadInput
 from cli.onboarding.switch_ports import fill_in, places_heard
-from shared.report.building.cabling import cabling
+from shared.report.building.observed import cabling
 from shared.spec.model import SwitchPort
 from shared.spec.reader import read_site
 from tests.support import reports as r

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from sandbox.windows.switch import Announcement, frame, pcap_frames
-from shared.facts.lldp import LLDP
-from shared.facts.lldp_frames import Neighbour, decode
+from shared.facts.lldp import LLDP, Neighbour, decode
 from shared.facts.switch_names import is_called, is_on_port
 from shared.scripts.assembly import definitions
 from shared.steps.step import Step

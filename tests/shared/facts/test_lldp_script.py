@@ -7,8 +7,7 @@ import pytest
 
 from sandbox.windows.document import DocumentError
 from sandbox.windows.switch import Announcement, frame
-from shared.facts.lldp import LLDP
-from shared.facts.lldp_frames import decode
+from shared.facts.lldp import LLDP, decode
 from shared.facts.node import Target
 from shared.options import RunOptions
 from shared.scripts.assembly import definitions

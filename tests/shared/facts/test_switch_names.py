@@ -1,6 +1,6 @@
 import pytest
 
-from shared.facts.lldp_frames import Neighbour
+from shared.facts.lldp import Neighbour
 from shared.facts.switch_names import is_called, is_on_port
 
 MAC = "00:00:5E:00:53:01"

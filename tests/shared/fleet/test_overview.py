@@ -4,8 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from shared.fleet.overview import overview
-from shared.fleet.page import fleet_page
+from shared.fleet.overview import fleet_page, overview
 from shared.fleet.rows import OpenRun, Row, Rows, ScheduleSummary, Summary
 from shared.options import RunOptions
 from shared.run.record import StandingApproval

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from cli.errors import BadInput
 from cli.files.sites import load_hook
-from shared.guards.owed_hook import owed_hook_item
+from shared.guards.machine import owed_hook_item
 from shared.items import Action
 from shared.loop.after_hook import after_hook_call, outcome_to_tell
 from shared.loop.next_phase import Conditions, choose_work
@@ -18,7 +18,7 @@ from shared.options import RunOptions
 from shared.options.hooks import Hook
 from shared.report.model import Report
 from shared.report.text import printable_lines
-from shared.report.wording.hooks import listings
+from shared.report.wording.view import listings
 from shared.run.record import Outcome
 from shared.run.state import NodeState, Policy
 from shared.scripts.assembly import sha256_of

@@ -5,7 +5,7 @@ import pytest
 from shared.facts.miscabling import whereabouts
 from shared.items import Item
 from shared.plan.aftermath import failure_text
-from shared.report.building.cabling import cabling as report_of
+from shared.report.building.observed import cabling as report_of
 from shared.scripts.protocol import TaskResult
 from shared.steps.readiness import cabling, network, switch_ports
 from shared.steps.readiness.findings import NodeCheck

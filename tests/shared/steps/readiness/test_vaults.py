@@ -8,12 +8,12 @@ from shared.clients import Clients
 from shared.facts.node import Target
 from shared.options import RunOptions
 from shared.parameters.file import parameter_file
+from shared.report.building.doubts import unchecked
 from shared.run.record import Run
 from shared.settings import Settings
 from shared.spec.reader import read_site
 from shared.spec.selection import select
 from shared.steps.readiness import vaults
-from shared.steps.readiness.unchecked import unchecked
 from tests.support.reports import REQUESTER, START
 from tests.support.sites import SUBSCRIPTION, master_text
 

@@ -1,6 +1,6 @@
 import pytest
 
-from shared.report.formats.wrapping import wrapped
+from shared.report.formats.templating import wrapped
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from shared.facts.node import Target
 from shared.items import Item
 from shared.options import Mode, RunOptions
+from shared.report.building.doubts import unchecked
 from shared.report.building.node_records import NodeRecords
 from shared.report.building.reports import build_plan
 from shared.report.wording.sections import sections
@@ -12,7 +13,6 @@ from shared.run.reading import Reading
 from shared.run.record import Run, Stage
 from shared.run.state import NodeState, StageResult
 from shared.scripts.protocol import Reply
-from shared.steps.readiness.unchecked import unchecked
 from tests.shared.steps.readiness.cases import deploying
 from tests.support.reports import REQUESTER, START
 from tests.support.sites import node_spec, site_spec

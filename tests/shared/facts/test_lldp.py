@@ -5,7 +5,7 @@ import random
 import pytest
 
 from sandbox.windows.switch import Announcement, frame
-from shared.facts.lldp_frames import Neighbour, decode
+from shared.facts.lldp import Neighbour, decode
 
 HEALTHY = Announcement(switch="tor-a", port="Eth1/1", vlans=[1, 711], max_frame=9216, pfc=[3], ets={0: 50, 3: 50})
 
