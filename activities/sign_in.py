@@ -11,7 +11,7 @@ from shared.clients.vault import SecretUnavailable, VaultOutage
 from shared.facts.cluster import is_member
 from shared.facts.directory import DIRECTORY, DeploymentUser
 from shared.facts.node import Target, UnreadableFact
-from shared.facts.sign_in import SignInNote, Wait
+from shared.facts.secret_use import SignInNote, Wait
 from shared.options import Mode
 from shared.plan.keys import key_of
 from shared.plan.secret_uses import directory_uses

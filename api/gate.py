@@ -11,7 +11,7 @@ from api.stalled import why_overtaken, why_paused
 from shared.activity import CANCEL_EVENT, GATE_EVENT
 from shared.clients import Clients
 from shared.contract import REPEATED, STALLED, ApprovalRequest, CancelRequest, Role, UnsentCard
-from shared.fleet.words import minute
+from shared.report.text import minute
 from shared.run.record import Answer, Cancellation, Decision, Person, Run, RunStatus, Stage
 from shared.settings import Settings
 

@@ -24,7 +24,6 @@ from sandbox.environment import Sandbox
 from sandbox.lab import parse_lab
 from shared.clients.records.schedules import Schedules
 from shared.fleet.model import Fleet
-from shared.fleet.words import tally
 from shared.options.requested import ON_BY_DEFAULT
 from shared.run.record import Stage
 from shared.schedule.schedules import SiteSchedules
@@ -67,7 +66,7 @@ class Rollout:
 
 def measure() -> dict[str, str]:
     done = roll_out()
-    counts = ", ".join(f"{number} {words}" for _, words, number in tally(done.fleet))
+    counts = ", ".join(f"{number} {words}" for _, words, number in done.fleet.tally())
     return {part: f"{seconds:.1f} s" for part, seconds in done.seconds.items()} | {
         "the stored page": f"{len(done.page.encode()) / 1000:.0f} KB; {counts}"
     }

@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import Field, JsonValue
 
 from shared.facts.node import Fact, Target
-from shared.facts.sign_in import SignIn
+from shared.facts.secret_use import SignIn
 from shared.facts.surroundings import LARGEST_POOL, domain_to_join, pool_of
 from shared.model import Model
 from shared.scripts.sealing import NodeKey

@@ -30,7 +30,7 @@ def _can_swap(one: Cable, other: Cable) -> bool:
     return is_exact or needs_of(one.node, one.name).joins_nodes == needs_of(other.node, other.name).joins_nodes
 
 
-def describe_pair(one: Cable, other: Cable) -> str:
+def _describe_pair(one: Cable, other: Cable) -> str:
     first, second = sorted((one, other), key=lambda cable: (cable.node.spec.name, cable.name))
     own_node = "" if first.node is second.node else f" on {first.node.spec.name}"
     return f"{first.name}{own_node} and {second.name} on {second.node.spec.name}"
@@ -44,7 +44,7 @@ def move(cable: Cable) -> str:
 def remedy(cable: Cable, wrong: Sequence[Cable]) -> str:
     if other := swapped_with(cable, wrong):
         first, second = sorted((cable, other), key=lambda each: (each.node.spec.name, each.name))
-        return f"{describe_pair(cable, other)} are swapped. {move(first)} {move(second)}"
+        return f"{_describe_pair(cable, other)} are swapped. {move(first)} {move(second)}"
     return move(cable)
 
 
@@ -62,7 +62,7 @@ class StrayLease:
     def remedy(self) -> str:
         both = f"{self.management.label} and {self.holder.label}"
         if self.is_swap:
-            return f"{describe_pair(self.management, self.holder)} are swapped. Exchange the cables of {both}."
+            return f"{_describe_pair(self.management, self.holder)} are swapped. Exchange the cables of {both}."
         return f"Check the cables of {both}, their MACs in the file, and the VLANs of their switch ports."
 
 

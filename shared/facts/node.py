@@ -6,8 +6,7 @@ from typing import Any, cast
 
 from pydantic import JsonValue, ValidationError
 
-from shared.facts.secret_use import SecretUse
-from shared.facts.sign_in import SignInNote
+from shared.facts.secret_use import SecretUse, SignInNote
 from shared.facts.site import SiteState
 from shared.facts.subscription import Subscription
 from shared.model import Model

@@ -1,6 +1,7 @@
-"""Where a secret goes, which is what an approver allows."""
+"""Where a secret goes, which is what an approver allows, and what came of the deployment user's sign-in with one."""
 
 from collections.abc import Iterable
+from enum import StrEnum
 from typing import Literal, Self
 
 from shared.model import Model
@@ -31,3 +32,29 @@ def recipients(machine: ArcMachine, uses: Iterable[SecretUse], purpose: Purpose)
     """Names who gets the secret in those of the uses that have the purpose. It is empty if there are none."""
     arc = f"the Arc machine {machine.name} in {machine.subscription_id}/{machine.resource_group}"
     return " and ".join(f"{use.address} over WinRM" if use.address else arc for use in uses if use.purpose == purpose)
+
+
+class SignIn(Model):
+    result: Literal["worked", "refused", "unanswered"]
+    """An unanswered one may have counted against the account, so it is no more repeated than a refused one."""
+    detail: str = ""
+    """For a refusal, Windows' reason in hexadecimal, if the controller gave one. Otherwise the error."""
+
+
+class Wait(StrEnum):
+    """What a password that is fit to send can still be waiting for."""
+
+    APPROVAL = "approval"
+    KEY = "key"
+    TURN = "turn"
+    """Another node has the same version of the password, and has not yet said how its sign-in ended."""
+
+
+class SignInNote(Model):
+    """Why a call did not bring its node the password. It is empty if the call did."""
+
+    vault_problem: str | None = None
+    earlier_failure: SignIn | None = None
+    waits_for: Wait | None = None
+    asks_approval: bool = False
+    """The call was for a plan that a person can approve, so the plan is to ask for the password."""

@@ -8,8 +8,11 @@ from pydantic import Field
 
 from shared.facts.site import Lifecycle
 from shared.model import Model
-from shared.report.judging.verdict import Tone
+from shared.report.judging.verdict import WORST_FIRST, Tone
+from shared.report.text import age, count
 from shared.run.record import CanDeploy
+
+_GROUPS = {Tone.BAD: "in trouble", Tone.WARNING: "to look at", Tone.PLAIN: "without a verdict", Tone.GOOD: "in order"}
 
 
 class AlertKind(StrEnum):
@@ -56,9 +59,22 @@ class FleetSite(Model):
     report: str | None = Field(default=None, description="Like every link, it is relative to this document.")
     plan: str | None = None
 
+    def stage(self) -> str:
+        return (self.lifecycle or "not known").replace("_", " ")
+
+    def causes(self) -> str:
+        more = f" And {count(self.more_causes, 'more cause')}." if self.more_causes else ""
+        return f"{self.cause.rstrip('.')}.{more}" if self.cause else ""
+
+    def age_at(self, now: datetime) -> str:
+        return age(now - self.facts_at) if self.facts_at else ""
+
 
 class Fleet(Model):
     format_version: Literal[1] = 1
     label: str | None = None
     as_of: datetime
     sites: tuple[FleetSite, ...] = Field(description="The worst comes first.")
+
+    def tally(self) -> list[tuple[Tone, str, int]]:
+        return [(tone, _GROUPS[tone], sum(site.tone == tone for site in self.sites)) for tone in WORST_FIRST]

@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from shared.fleet import words
 from shared.fleet.model import Alert, AlertKind, Fleet, FleetSite
 from shared.fleet.rows import OpenRun, Row, ScheduleSummary, Summary
-from shared.fleet.words import age, minute
 from shared.report.formats.render import HTML, Kind, Rendered
 from shared.report.formats.templating import templates
 from shared.report.judging.verdict import WORST_FIRST, tone_of
+from shared.report.text import age, minute
 from shared.run.record import Stage
 
 _OVERDUE_AFTER = timedelta(minutes=30)
@@ -111,7 +110,7 @@ def _is_cleared(schedule: ScheduleSummary, summary: Summary | None) -> bool:
 
 def fleet_page(fleet: Fleet) -> Rendered:
     template = templates(Path(__file__).with_name("templates")).get_template("fleet.html")
-    text = template.render(fleet=fleet, words=words, tone_of=tone_of, badges=_BADGES, of_open_runs=_OF_OPEN_RUNS)
+    text = template.render(fleet=fleet, minute=minute, tone_of=tone_of, badges=_BADGES, of_open_runs=_OF_OPEN_RUNS)
     return Rendered(text.encode(), HTML)
 
 

@@ -65,8 +65,19 @@ def duration(span: timedelta) -> str:
     return f"{hours}h {minutes:02}m" if hours else f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
 
 
+def age(span: timedelta) -> str:
+    minutes = max(int(span.total_seconds()) // 60, 0)
+    if minutes < 120:
+        return count(minutes, "minute") if minutes else "under a minute"
+    return count(minutes // 60, "hour") if minutes < 48 * 60 else count(span.days, "day")
+
+
 def moment(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def minute(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def name_list(names: Iterable[str]) -> str:

@@ -4,8 +4,7 @@ from datetime import datetime
 
 from shared.facts.node import Node, Target
 from shared.facts.restarts import Restart
-from shared.facts.secret_use import SecretUse
-from shared.facts.sign_in import SignInNote
+from shared.facts.secret_use import SecretUse, SignInNote
 from shared.items import Item
 from shared.model import Model
 from shared.scripts.protocol import Reply

@@ -50,5 +50,5 @@ def step_names(asked: Iterable[str]) -> tuple[str, ...]:
 
 def steps_for(target: Target) -> tuple[Step, ...]:
     selected = step_names(target.options.steps)
-    steps = (*STEPS, readiness.DIRECTORY_STEP, readiness.CHECKER_STEP)
+    steps = (*STEPS, readiness.DIRECTORY_STEP, readiness.checker.STEP)
     return tuple(step for step in steps if (not selected or step.name in selected) and step.applies(target))

@@ -12,7 +12,7 @@ from datetime import datetime
 from shared.clients.records.keys import machine_key, work_key
 from shared.clients.store import Store
 from shared.clients.store.documents import Documents
-from shared.facts.sign_in import SignIn, SignInNote
+from shared.facts.secret_use import SignIn, SignInNote
 from shared.guards.machine import identity_argument
 from shared.model import Model
 from shared.run.store_errors import Damaged

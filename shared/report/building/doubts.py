@@ -15,7 +15,7 @@ from shared.report.text import name_list
 from shared.spec.model import Architecture, Delivery, Identity
 from shared.spec.problems import SpecProblem
 from shared.steps import sbe
-from shared.steps.readiness import endpoints, sign_in, subscription
+from shared.steps.readiness import checker, endpoints, sign_in, subscription
 from shared.steps.readiness.site import POOL_KEY
 from shared.steps.readiness.subscription import DEPLOYER_KEY
 from shared.steps.readiness.vaults import unplaced
@@ -28,13 +28,14 @@ def doubts(report: Report, target: Target, file_problems: Sequence[SpecProblem])
     """`target` is any node's, and stands for all of them in what the file and the run say only once."""
     # A running cluster needs no parameter file, and gives its own package to a node that joins.
     is_new = not report.stands.has_cluster
+    undeployable = (Doubt(subject=it.path, detail=it.message, next_step=_COMPLETE_THE_FILE) for it in file_problems)
     return (
         *_accepted_criticals(report.nodes, wording(report.stands).judge),
         *_package_not_compared(target),
         *(_package_not_held_to_the_file(target) if is_new else ()),
         *(_package_not_delivered(report.nodes) if is_new else ()),
         *_checks_not_made(report.nodes),
-        *(_file_not_deployable(file_problems) if is_new else ()),
+        *(undeployable if is_new else ()),
     )
 
 
@@ -92,8 +93,13 @@ def _checks_not_made(nodes: Sequence[NodeReport]) -> Iterator[Doubt]:
         yield Doubt(subject=item.id, detail=f"This was {item.current}", next_step=item.reason)
 
 
-def _file_not_deployable(problems: Sequence[SpecProblem]) -> Iterator[Doubt]:
-    return (Doubt(subject=each.path, detail=each.message, next_step=_COMPLETE_THE_FILE) for each in problems)
+def not_checked(report: Report, target: Target) -> tuple[str, ...]:
+    """What is still to be asked after a "Yes". Each line is a subject, a colon and a detail."""
+    if report.joins:
+        return tuple(_unchecked_for_joining(target))
+    has_broken = any(item.code == checker.NOT_RUN.code for node in report.nodes for item in node.items)
+    checker_ran = report.options.environment_checker and not has_broken
+    return () if report.stands.has_cluster else tuple(unchecked(target, checker_ran))
 
 
 def unchecked(target: Target, checker_ran: bool = False) -> Iterator[str]:
@@ -120,3 +126,15 @@ def unchecked(target: Target, checker_ran: bool = False) -> Iterator[str]:
     yield "On the nodes: the OEM's own tests, and the versions of PowerShell modules"
     if not checker_ran:
         yield "TPM certificates and GPUs: verify --environment-checker tests these"
+
+
+def _unchecked_for_joining(target: Target) -> Iterator[str]:
+    """What Add-Server or Repair-Server still depends on."""
+    if target.spec.architecture is not Architecture.SAN:
+        yield "The data disks: that none of a repaired node's old ones was formatted"
+    if target.spec.deployment.identity is not Identity.LOCAL_IDENTITY:
+        yield "Active Directory: the deployment user and the unit are checked only if the file's first node joins"
+    yield "Azure: the Arc machine's tenant, region and roles, and whether an old one is left"
+    yield "Traffic between the nodes: switches, storage VLANs and Test-Cluster"
+    if target.spec.deployment.storage_auto_ip is False:
+        yield "Storage addresses: the cluster has your own, so set those of an added node by hand afterwards"

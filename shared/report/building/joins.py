@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from shared.facts.cluster import way_in
-from shared.facts.node import Node, Target
+from shared.facts.node import Node
 from shared.facts.ports import management_address
 from shared.facts.site import Joining
 from shared.report.model import Join
-from shared.spec.model import Architecture, Identity, Topology
+from shared.spec.model import Topology
 from shared.steps.readiness.directory import quoted
 from shared.steps.readiness.newcomer import by_zone, zone_of
 
@@ -40,15 +40,3 @@ def _join(nodes: Sequence[Node], cmdlet: str, **lists: list[str]) -> Join:
         run_as=first.spec.deployment.user,
         command=f"{cmdlet} {' '.join(arguments)} -LocalAdminCredential (Get-Credential{admin})",
     )
-
-
-def unchecked_for_joining(target: Target) -> Iterator[str]:
-    """What Add-Server or Repair-Server still depends on."""
-    if target.spec.architecture is not Architecture.SAN:
-        yield "The data disks: that none of a repaired node's old ones was formatted"
-    if target.spec.deployment.identity is not Identity.LOCAL_IDENTITY:
-        yield "Active Directory: the deployment user and the unit are checked only if the file's first node joins"
-    yield "Azure: the Arc machine's tenant, region and roles, and whether an old one is left"
-    yield "Traffic between the nodes: switches, storage VLANs and Test-Cluster"
-    if target.spec.deployment.storage_auto_ip is False:
-        yield "Storage addresses: the cluster has your own, so set those of an added node by hand afterwards"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import dropwhile
 
 from shared.facts.node import Node, Target
@@ -25,6 +26,10 @@ class NodeRecords:
     calls: Sequence[CallRecord] = ()
     damage: tuple[str, ...] = ()
     """What is wrong with each of its records that could not be read."""
+
+    @cached_property
+    def node(self) -> Node | None:
+        return self.reading.of(self.target) if self.reading else None
 
     @property
     def state(self) -> NodeState:
@@ -62,4 +67,4 @@ class NodeRecords:
 
 
 def nodes_read(site_records: Sequence[NodeRecords]) -> list[Node]:
-    return [records.reading.of(records.target) for records in site_records if records.reading]
+    return [records.node for records in site_records if records.node]

@@ -4,37 +4,27 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from shared.facts.cables import Cable, CableState, cables_of
-from shared.facts.cluster import is_member
+from shared.facts.cluster import MEMBERSHIP, is_member
 from shared.facts.lldp import LLDP, Lldp
 from shared.facts.miscabling import remedy, stray_leases
 from shared.facts.node import Node, UnreadableFact
 from shared.facts.ports import LINKS, PORTS, find_port, management_address
 from shared.grouping import grouped
-from shared.guards.machine import another_machine
+from shared.guards.machine import is_identified
 from shared.report.model import CableReport, Observed
 from shared.steps.san_verify import lun_ids
 
 
 def observe(node: Node) -> Observed:
     address, names, luns = None, {}, {}
-    with suppress(UnreadableFact):
-        if not another_machine(node):
-            address, names = _address(node), _port_names(node)
+    if is_identified(node):
+        with suppress(UnreadableFact):
+            address = management_address(node)
+            ports = {spec.name.casefold(): find_port(node, spec) for spec in node.spec.ports if not spec.is_unnamed}
+            names = {name: port.name for name, port in ports.items() if port and port.name.casefold() != name}
+        with suppress(UnreadableFact):
             luns = lun_ids(node)
     return Observed(address=address, luns=luns, port_names=names)
-
-
-def _address(node: Node) -> str | None:
-    with suppress(UnreadableFact):
-        return management_address(node)
-    return None
-
-
-def _port_names(node: Node) -> dict[str, str]:
-    with suppress(UnreadableFact):
-        ports = {spec.name.casefold(): find_port(node, spec) for spec in node.spec.ports if not spec.is_unnamed}
-        return {name: port.name for name, port in ports.items() if port and port.name.casefold() != name}
-    return {}
 
 
 def cabling(nodes: Sequence[Node]) -> dict[str, list[CableReport]]:
@@ -50,11 +40,8 @@ def cabling(nodes: Sequence[Node]) -> dict[str, list[CableReport]]:
 
 
 def _is_surveyed(node: Node) -> bool:
-    with suppress(UnreadableFact):
-        _, _, lldp = node.fact(PORTS), node.fact(LINKS), node.fact(LLDP)
-        is_left_out = is_member(node) and lldp == Lldp()
-        return not is_left_out and not another_machine(node)
-    return False
+    is_read = all(node.fact_if_known(fact) for fact in (PORTS, LINKS, LLDP, MEMBERSHIP))
+    return is_read and is_identified(node) and not (is_member(node) and node.fact(LLDP) == Lldp())
 
 
 def _report(cable: Cable, work: str | None) -> CableReport:

@@ -1,19 +1,19 @@
 """Builds the plan and the report from the nodes' records, and decides who is ready and what the run exits with."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from shared.facts.system import SYSTEM
+from shared.grouping import grouped
 from shared.guards.lifecycle import with_lifecycle
 from shared.items import Action, Item
 from shared.options import Mode
 from shared.plan.compare import compare_across
 from shared.report.building.change_results import change_reports, hook_results
 from shared.report.building.digest import plan_digest
-from shared.report.building.doubts import doubts, unchecked
-from shared.report.building.joins import joins, unchecked_for_joining
+from shared.report.building.doubts import doubts, not_checked
+from shared.report.building.joins import joins
 from shared.report.building.node_records import NodeRecords, nodes_read
 from shared.report.building.observed import cabling, observe
 from shared.report.judging.disruption import refused_drains
@@ -25,7 +25,7 @@ from shared.scripts.assembly import sha256_of
 from shared.spec.model import SiteSpec
 from shared.spec.problems import SpecProblem
 from shared.steps.order import STEPS, steps_for
-from shared.steps.readiness import checker, in_azure
+from shared.steps.readiness import in_azure
 from shared.work.forecast import Compared, ahead_of_window, site_forecast
 
 
@@ -105,18 +105,13 @@ def _compared(site_records: Sequence[NodeRecords], nodes: Sequence[NodeReport]) 
 
 def _answered(report: Report, site_records: Sequence[NodeRecords], file_problems: Sequence[SpecProblem]) -> Report:
     """The doubts are stored with the report, so that it keeps its answer under any later release."""
-    if verdict(report).can_deploy is CanDeploy.YES:
-        found = doubts(report, site_records[0].target, file_problems)
+    target, answer = site_records[0].target, verdict(report).can_deploy
+    if answer is CanDeploy.YES:
+        found = doubts(report, target, file_problems)
         report = report.model_copy(update={"doubts": found, "joins": tuple(joins(nodes_read(site_records)))})
-    answer = verdict(report).can_deploy
-    codes = {item.code for node in report.nodes for item in node.items}
-    checker_ran = report.options.environment_checker and checker.NOT_RUN.code not in codes
-    not_checked: Iterable[str] = ()
-    if answer is CanDeploy.YES and report.joins:
-        not_checked = unchecked_for_joining(site_records[0].target)
-    elif answer is CanDeploy.YES and not report.stands.has_cluster:
-        not_checked = unchecked(site_records[0].target, checker_ran)
-    return report.model_copy(update={"can_deploy": answer, "not_checked": tuple(not_checked)})
+        answer = verdict(report).can_deploy
+    unchecked = not_checked(report, target) if answer is CanDeploy.YES else ()
+    return report.model_copy(update={"can_deploy": answer, "not_checked": unchecked})
 
 
 def _report(
@@ -168,7 +163,7 @@ def _exit_code(run: Run, site_records: Sequence[NodeRecords], nodes: Sequence[No
 def _node_report(
     records: NodeRecords, planned: tuple[Item, ...], items: tuple[Item, ...], last_stage: Stage, halted: bool
 ) -> NodeReport:
-    state, node = records.state, records.reading.of(records.target) if records.reading else None
+    state, node = records.state, records.node
     system = node.fact_if_known(SYSTEM) if node else None
     restarts = records.reading.restart_required if records.reading else ()
     is_unconfirmed = records.is_restart_unconfirmed
@@ -209,16 +204,10 @@ def _node_report(
 def _with_items(site_records: Sequence[NodeRecords]) -> Iterator[tuple[NodeRecords, tuple[Item, ...]]]:
     """Pairs each node with its items. Those from comparing it with the other nodes are sorted in by step."""
     nodes = nodes_read(site_records)
-    selected = [{step.name for step in steps_for(node)} for node in nodes]
-    found: dict[str, list[Item]] = defaultdict(list)
-    for step in STEPS:
-        peers = [node for node, names in zip(nodes, selected, strict=True) if step.name in names]
-        for name, item in compare_across(peers, step):
-            found[name].append(item)
-    for name, item in in_azure(nodes):
-        found[name].append(item)
-
+    peers = grouped((name, node) for node in nodes for name in {step.name for step in steps_for(node)})
+    across = (each for step in STEPS for each in compare_across(peers.get(step.name, []), step))
+    found = grouped((*across, *in_azure(nodes)))
     place = {step.name: index for index, step in enumerate(STEPS)}
     for records in site_records:
-        items = (*(records.reading.items if records.reading else ()), *found[records.target.spec.name])
+        items = (*(records.reading.items if records.reading else ()), *found.get(records.target.spec.name, ()))
         yield records, tuple(sorted(items, key=lambda item: place.get(item.step, -1)))

@@ -55,7 +55,7 @@ def tone_of(answer: CanDeploy | None) -> Tone:
     return {CanDeploy.YES: Tone.GOOD, CanDeploy.NO: Tone.BAD, None: Tone.PLAIN}.get(answer, Tone.WARNING)
 
 
-def has_findings(report: Report) -> bool:
+def _has_findings(report: Report) -> bool:
     return any(is_finding(item) for _, item in items_that_remain(report.nodes))
 
 
@@ -135,7 +135,7 @@ def _matching(report: Report) -> Verdict:
     match = f"{report.nodes[0].name} matches" if total == 1 else f"{all_of(total, 'node')} match"
     if limited := limits(report.options):
         match = f"What was checked ({limited}) matches"
-    if has_findings(report):
+    if _has_findings(report):
         headline = f"{match} the file, but {words.failure}."
         return Verdict(CanDeploy.NOT_YET, headline, "Fix the Readiness findings, then run verify.")
     if limited:
@@ -195,7 +195,7 @@ def _planned(report: Report) -> Verdict:
         return Verdict(CanDeploy.NO, f"{summary} {_obstacles(report)}", next_step)
     if report.mode is Mode.APPLY and busy:
         return Verdict(CanDeploy.NOT_YET, summary, "Approve or reject the plan.")
-    if (report.options.strict or not busy) and has_findings(report):
+    if (report.options.strict or not busy) and _has_findings(report):
         meanwhile = " An apply would make these changes, and end not ready." if busy else ""
         return Verdict(CanDeploy.NO, summary, f"Fix or accept the Readiness findings, then {again}.{meanwhile}")
     this_plan = f"--plan {report.run_id} --approve-digest {report.plan_digest}"
@@ -211,7 +211,7 @@ def _summary(plan: Report) -> str:
     found = consequences(plan)
     first = (each.brief for each in found if each.effect is Effect.DRAIN_REFUSED)
     rest = (each.brief for each in found if each.effect in _IN_THE_HEADLINE)
-    return " ".join((*first, extent, *rest, *["Readiness findings will remain."] * has_findings(plan)))
+    return " ".join((*first, extent, *rest, *["Readiness findings will remain."] * _has_findings(plan)))
 
 
 def _even_so(plan: Report) -> str:
@@ -231,7 +231,7 @@ def _not_ready(report: Report) -> Verdict:
     is_unnamed = any(not node.error for node in behind) and _blocked(report) != behind
     names = f": {_few(behind)}" if is_unnamed and len(behind) < len(report.nodes) else ""
     headline = f"{len(behind)} of {count(len(report.nodes), 'node')} not ready{names}. {obstacles}".strip()
-    if has_findings(report):
+    if _has_findings(report):
         failure = wording(report.stands).failure
         headline += f" {failure[0].upper()}{failure[1:]}."
     return Verdict(CanDeploy.NO, headline, _resumption(report) + _way_on(report, behind))
@@ -245,7 +245,7 @@ def _way_on(report: Report, behind: list[NodeReport]) -> str:
     if report.options.no_restart and (due := [node for node in behind if needs_restart(node)]):
         restart = "drain and restart" if any(node.cluster_member for node in due) else "restart"
         return f"Run apply without --no-restart. Or {restart} {_few(due)} yourself, then run verify."
-    if report.options.strict and has_findings(report):
+    if report.options.strict and _has_findings(report):
         return f"Fix or accept the Readiness findings, then run {_command(report)}."
     if any(map(work_of, behind)):
         return "Run apply to make the remaining changes."

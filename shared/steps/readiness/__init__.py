@@ -12,7 +12,6 @@ from shared.facts.cluster import MEMBERSHIP, is_member, way_in
 from shared.facts.directory import DIRECTORY, domain_asked_by
 from shared.facts.disks import STORAGE
 from shared.facts.endpoints import ENDPOINTS
-from shared.facts.environment_checker import ENVIRONMENT_CHECKER
 from shared.facts.hardware import HARDWARE, PORT_ABILITIES
 from shared.facts.host import FIRMWARE, FREE_SPACE, TIME_SOURCE, TRUSTED_HOSTS, WINDOWS
 from shared.facts.lldp import LLDP
@@ -21,7 +20,7 @@ from shared.facts.ports import LINKS, PORTS
 from shared.facts.sbe_folder import SBE_FOLDER
 from shared.facts.surroundings import PROBES, PROXIES
 from shared.facts.system import SYSTEM
-from shared.items import Action, Item, Severity
+from shared.items import Action, Item
 from shared.spec.spelling import near_miss
 from shared.steps.readiness import (
     across_nodes,
@@ -42,7 +41,7 @@ from shared.steps.readiness import (
     switch_ports,
     vaults,
 )
-from shared.steps.readiness.findings import AGAINST_HARM, ON_A_TIE, READINESS, Finding, NodeCheck, Trait
+from shared.steps.readiness.findings import AGAINST_HARM, ON_A_TIE, READINESS, NodeCheck, Trait
 from shared.steps.step import Step
 
 
@@ -83,7 +82,7 @@ def _applies(check: NodeCheck, node: Node) -> bool:
 
 
 def _items(node: Node, check: NodeCheck) -> list[Item]:
-    return [_item(node, check, found) for found in check.findings(node)] if _applies(check, node) else []
+    return [check.item(node, found) for found in check.findings(node)] if _applies(check, node) else []
 
 
 def compare(node: Node) -> list[Item]:
@@ -105,7 +104,7 @@ def compare(node: Node) -> list[Item]:
 def compare_across(nodes: Sequence[Node]) -> Iterator[tuple[str, Item]]:
     """Names the nodes that differ from the majority, or all on a tie. A node with the file's value is never named."""
     for node, check, found in (*cabling.findings(nodes), *newcomer.findings(nodes, BETWEEN_NODES)):
-        yield node.spec.name, _item(node, check, found)
+        yield node.spec.name, check.item(node, found)
     # A node that joins has been held against the members, and has no vote on what is usual.
     nodes = [node for node in nodes if not (way_in(node) and node.site.members)]
     holders: dict[tuple[NodeCheck, str, str | None, str | None], list[tuple[Node, Trait]]] = {}
@@ -118,7 +117,7 @@ def compare_across(nodes: Sequence[Node]) -> Iterator[tuple[str, Item]]:
         usual, desired = _measure([trait for _, trait in held])
         for node, trait in held:
             if trait.value != usual:
-                yield node.spec.name, _item(node, check, trait.finding(desired))
+                yield node.spec.name, check.item(node, trait.finding(desired))
 
 
 def _measure(traits: Sequence[Trait]) -> tuple[str | None, str]:
@@ -135,29 +134,7 @@ def _measure(traits: Sequence[Trait]) -> tuple[str | None, str]:
 def in_azure(nodes: Sequence[Node]) -> Iterator[tuple[str, Item]]:
     """What is found in Azure is found once, and stands in the way of every node."""
     found = [(check, finding) for node in nodes[:1] for check in IN_AZURE.values() for finding in check.findings(node)]
-    return ((node.spec.name, _item(node, check, finding)) for node in nodes for check, finding in found)
-
-
-def _item(node: Node, found_by: NodeCheck, finding: Finding) -> Item:
-    check = finding.check or found_by
-    severity = finding.severity or check.severity
-    accepted = () if check.code in AGAINST_HARM else node.spec.accepted
-    # The entry for one finding comes after that for its whole kind.
-    reason = next((each.reason for each in reversed(accepted) if each.covers(check.code, finding.id)), None)
-    counts = node.options.strict and severity is Severity.CRITICAL and reason is None
-    return Item(
-        step=READINESS,
-        id=finding.id,
-        action=Action.BLOCKED if counts else Action.INFO,
-        current=finding.current,
-        desired=finding.desired,
-        reason=finding.fix or check.fix,
-        port=finding.port,
-        code=check.code,
-        severity=severity,
-        accepted_because=reason,
-        caused_by=finding.caused_by,
-    )
+    return ((node.spec.name, check.item(node, finding)) for node in nodes for check, finding in found)
 
 
 STEP = Step(
@@ -188,19 +165,3 @@ DIRECTORY_STEP = Step(
     applies=lambda target: domain_asked_by(target) is not None,
 )
 """One node asks for the whole site."""
-
-
-def _ask_the_checker(node: Node) -> list[Item]:
-    items = [_item(node, checker.FAILED, finding) for finding in checker.failures(node)]
-    asked = checker.asked_of(node)
-    tests = sum(each.results for each in node.fact(ENVIRONMENT_CHECKER).validators if each.name in asked)
-    return items or [Item(step=READINESS, id=checker.SUBJECT, action=Action.OK, current=f"{tests} tests passed")]
-
-
-CHECKER_STEP = Step(
-    name=READINESS,
-    facts=(MEMBERSHIP, ENVIRONMENT_CHECKER),
-    compare=_ask_the_checker,
-    applies=lambda target: target.options.environment_checker,
-)
-"""The Environment Checker takes minutes, so this part of Readiness is read only on request."""

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from shared.facts.cluster import is_member, way_in
+from shared.facts.cluster import MEMBERSHIP, is_member, way_in
 from shared.facts.environment_checker import ENVIRONMENT_CHECKER, Failure, Validator, inapplicable_tests
 from shared.facts.node import Node
 from shared.facts.site import Joining
-from shared.items import Severity
-from shared.steps.readiness.findings import OURS, Finding, NodeCheck
+from shared.items import Action, Item, Severity
+from shared.steps.readiness.findings import OURS, READINESS, Finding, NodeCheck
+from shared.steps.step import Step
 
-SUBJECT = "Environment Checker"
+_SUBJECT = "Environment Checker"
 _VALIDATORS = ("Hardware", "Software", "Connectivity")
 
 FAILED = NodeCheck(
@@ -30,27 +31,28 @@ NOT_RUN = NodeCheck(
 )
 
 
-def asked_of(node: Node) -> tuple[str, ...]:
+def _asked_of(node: Node) -> tuple[str, ...]:
     """A cluster member gets only Connectivity, because the other validators want free disks and no domain."""
     if way_in(node) is Joining.REPAIR:  # Its disks are still in the pool.
         return ("Software", "Connectivity")
     return ("Connectivity",) if is_member(node) else _VALIDATORS
 
 
-def failures(node: Node) -> Iterator[Finding]:
-    ran = {validator.name: validator for validator in node.fact(ENVIRONMENT_CHECKER).validators}
-    if absent := [name for name in asked_of(node) if name not in ran]:
-        yield Finding(
-            SUBJECT,
-            f"not installed for {', '.join(absent)}" if ran else "not installed",
-            "the module AzStackHci.EnvironmentChecker",
-            fix="Its tests were not run. Azure Local's image has the module, and rackready never installs it: "
-            "a copy from the Gallery has to be removed before the deployment.",
-            check=NOT_RUN,
-            severity=Severity.WARNING,
+def _compare(node: Node) -> list[Item]:
+    installed = {validator.name: validator for validator in node.fact(ENVIRONMENT_CHECKER).validators}
+    ran = [installed[name] for name in _asked_of(node) if name in installed]
+    found = [finding for validator in ran for finding in _of_validator(node, validator)]
+    if absent := [name for name in _asked_of(node) if name not in installed]:
+        current = f"not installed for {', '.join(absent)}" if installed else "not installed"
+        wanted = "the module AzStackHci.EnvironmentChecker"
+        fix = (
+            "Its tests were not run. Azure Local's image has the module, and rackready never installs it: "
+            "a copy from the Gallery has to be removed before the deployment."
         )
-    for name in filter(ran.__contains__, asked_of(node)):
-        yield from _of_validator(node, ran[name])
+        found.insert(0, Finding(_SUBJECT, current, wanted, fix=fix, check=NOT_RUN, severity=Severity.WARNING))
+    passed = f"{sum(validator.results for validator in ran)} tests passed"
+    items = [FAILED.item(node, finding) for finding in found]
+    return items or [Item(step=READINESS, id=_SUBJECT, action=Action.OK, current=passed)]
 
 
 def _remedy(node: Node, failure: Failure) -> str | None:
@@ -62,7 +64,7 @@ def _remedy(node: Node, failure: Failure) -> str | None:
 
 def _of_validator(node: Node, validator: Validator) -> Iterator[Finding]:
     by_hand = f"Run Invoke-AzStackHci{validator.name}Validation on the node"
-    subject = f"{SUBJECT}: {validator.name}"
+    subject = f"{_SUBJECT}: {validator.name}"
     if validator.error or not validator.results:
         found = validator.error or "no results"
         yield Finding(subject, found, "results", fix=f"{by_hand} to see why.", check=NOT_RUN)
@@ -81,3 +83,12 @@ def _of_validator(node: Node, validator: Validator) -> Iterator[Finding]:
         worst = Severity.CRITICAL if validator.critical > len(validator.failures) else Severity.WARNING
         found, fix = f"{more} more failed", f"{by_hand} to see them all."
         yield Finding(f"{subject}, the rest", found, "passed", fix=fix, severity=worst)
+
+
+STEP = Step(
+    name=READINESS,
+    facts=(MEMBERSHIP, ENVIRONMENT_CHECKER),
+    compare=_compare,
+    applies=lambda target: target.options.environment_checker,
+)
+"""The Environment Checker takes minutes, so this part of Readiness is read only on request."""

@@ -27,9 +27,8 @@ def _findings(node: Node) -> Iterator[str]:
     # Where the file gives only a node's management address, the intents go by the names that Windows has.
     lists_ports = not all(port.is_unnamed for port in node.spec.ports)
     for check in (CHECKS[code] for code in _CODES if lists_ports or code != "port-name"):
-        for found in check.findings(node):
-            kind = found.check or check
-            yield f"{found.id} ({kind.code}): {found.current}, wanted {found.desired}. {found.fix or kind.fix}"
+        for item in (check.item(node, found) for found in check.findings(node)):
+            yield f"{item.id} ({item.code}): {item.current}, wanted {item.desired}. {item.reason}"
 
 
 def _as_the_file_has_it(spec: NodeSpec, site: SiteSpec) -> Node:

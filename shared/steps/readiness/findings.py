@@ -6,7 +6,7 @@ from inspect import getdoc
 from typing import NamedTuple, Self
 
 from shared.facts.node import Node
-from shared.items import Item, Severity
+from shared.items import Action, Item, Severity
 
 READINESS = "Readiness"
 ACROSS_NODES = " across nodes"
@@ -92,3 +92,24 @@ class NodeCheck:
 
     def traits(self, node: Node) -> list[Trait]:
         return [found for found in self.look(node) if isinstance(found, Trait)]
+
+    def item(self, node: Node, finding: Finding) -> Item:
+        check = finding.check or self
+        severity = finding.severity or check.severity
+        accepted = () if check.code in AGAINST_HARM else node.spec.accepted
+        # The entry for one finding comes after that for its whole kind.
+        reason = next((each.reason for each in reversed(accepted) if each.covers(check.code, finding.id)), None)
+        counts = node.options.strict and severity is Severity.CRITICAL and reason is None
+        return Item(
+            step=READINESS,
+            id=finding.id,
+            action=Action.BLOCKED if counts else Action.INFO,
+            current=finding.current,
+            desired=finding.desired,
+            reason=finding.fix or check.fix,
+            port=finding.port,
+            code=check.code,
+            severity=severity,
+            accepted_because=reason,
+            caused_by=finding.caused_by,
+        )

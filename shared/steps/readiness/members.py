@@ -71,15 +71,11 @@ def intent_ports(node: Node) -> Iterator[Finding]:
     for intent in _intents(node):
         for name in (name for name in intent.adapters if not port_in_windows(node, name)):
             port = port_called(node, name)
-            rename = (
-                f"Rename-NetAdapter -Name {quoted(port.name if port else '<the new port>')} -NewName {quoted(name)}"
-            )
+            old, current = (port.name, f"named {port.name}") if port else ("<the new port>", "no such port")
+            commands = f"Rename-NetAdapter -Name {quoted(old)} -NewName {quoted(name)}; {_retry(node, intent)}"
             new_mac = "" if port else "If its card was replaced, put the new MAC in the file. "
-            fix = f"Network ATC finds a port by its name, and then sets it up. {new_mac}Run: {rename}; "
-            current = f"named {port.name}" if port else "no such port"
-            yield Finding(
-                f"port {name} of intent {intent.name}", current, f"named {name}", fix=fix + _retry(node, intent)
-            )
+            fix = f"Network ATC finds a port by its name, and then sets it up. {new_mac}Run: {commands}"
+            yield Finding(f"port {name} of intent {intent.name}", current, f"named {name}", fix=fix)
 
 
 @NodeCheck(

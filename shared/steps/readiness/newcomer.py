@@ -208,10 +208,8 @@ def _place(node: Node, cluster: _Cluster) -> _Found:
 def _repair(node: Node, cluster: _Cluster) -> _Found:
     if ours := {pool.casefold() for setup in cluster.setups for pool in setup.pools}:
         for pool in (pool for pool in node.fact(STORAGE).pools if pool.id.casefold() not in ours):
-            yield (
-                FOREIGN_POOL,
-                Finding(f"pool {pool.id}", f"{pool.name}, of another cluster", "this cluster's, or none"),
-            )
+            current = f"{pool.name}, of another cluster"
+            yield FOREIGN_POOL, Finding(f"pool {pool.id}", current, "this cluster's, or none")
 
 
 def zone_of(node: Node) -> str:

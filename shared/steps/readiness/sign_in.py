@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from shared.facts.directory import DIRECTORY, DeploymentUser
 from shared.facts.node import Node, UnreadableFact
-from shared.facts.secret_use import recipients
-from shared.facts.sign_in import SignIn, Wait
+from shared.facts.secret_use import SignIn, Wait, recipients
 from shared.items import Action, Item, Operation, Severity
 from shared.steps.readiness import directory
 from shared.steps.readiness.directory import owner_runs, quoted, unprotect

@@ -124,10 +124,6 @@ def broken_rules(spec: NodeSpec) -> Iterator[Finding]:
     for name, count in Counter(name.casefold() for intent in spec.intents for name in intent.adapters).items():
         if count > 1:
             yield Finding(f"intents of {name}", str(count), "one")
-    yield from _broken_by_layout(spec)
-
-
-def _broken_by_layout(spec: NodeSpec) -> Iterator[Finding]:
     deployment = spec.deployment
     if spec.architecture is Architecture.SAN:
         return

@@ -73,11 +73,10 @@ def storage_vlans(node: Node) -> Iterator[Finding]:
     cables = _cables(node)
     # Some switches name only one of a trunk's VLANs.
     lists_all = any(len(each.vlans) > 1 for cable in cables for each in cable.neighbours)
-    misplaced = {cable.mac for cable in cables if cable.state is CableState.WRONG}
     of_five = {cable.mac for cable in cables for each in cable.neighbours if len(each.vlans) == _VLANS_LISTED_BY_JUNOS}
     for found in _on_each(node, "storage VLAN on the switch", lambda _, needs, it: _lacking(it, needs.storage_vlan)):
         limit = "five VLANs" if found.port in of_five else None if lists_all else "one VLAN"
-        is_certain = limit is None or found.port in misplaced
+        is_certain = limit is None or found.caused_by  # A misplaced cable explains it.
         fix = found.fix if is_certain else f"{found.fix} If it is allowed already, the switch names only {limit}."
         yield found._replace(fix=fix, severity=None if is_certain and not stops_nothing else Severity.WARNING)
 

@@ -6,7 +6,7 @@ import pytest
 
 from shared.clients.records.sign_ins import Offer, SignIns, Trial, Turn
 from shared.clients.store.folder import FolderStore
-from shared.facts.sign_in import SignIn
+from shared.facts.secret_use import SignIn
 from shared.scripts.sealing import NodeKey
 from tests.support.sites import node_spec
 

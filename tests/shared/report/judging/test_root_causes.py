@@ -123,7 +123,7 @@ def test_a_disk_that_cannot_be_pooled_is_one_row_or_else_the_finding_names_it():
 def test_swapped_cables_are_one_row_with_the_weight_of_what_they_cause():
     heard = {"stor1": place("n01", "stor2") | {"vlans": [712]}, "stor2": place("n01", "stor1") | {"vlans": [711]}}
     swapped = cabled(**heard)
-    across = (readiness._item(*each) for each in readiness.cabling.findings([swapped]))
+    across = (check.item(node, finding) for node, check, finding in readiness.cabling.findings([swapped]))
     report = r.report(r.found("n01", *across, *(item for item in readiness.compare(swapped) if item.caused_by)))
 
     (row,) = rows(report)

@@ -6,8 +6,7 @@ from dataclasses import replace
 import pytest
 
 from shared.facts.directory import DIRECTORY
-from shared.facts.secret_use import SecretUse
-from shared.facts.sign_in import SignIn, SignInNote, Wait
+from shared.facts.secret_use import SecretUse, SignIn, SignInNote, Wait
 from shared.items import Action, Severity
 from shared.options import RunOptions
 from shared.plan.secret_uses import directory_uses, uses_approved_with

@@ -8,7 +8,7 @@ from shared.options import RunOptions
 from shared.plan.compare import compare
 from shared.spec.model import Deployment, TemplateSettings
 from shared.steps.order import steps_for
-from shared.steps.readiness import CHECKER_STEP
+from shared.steps.readiness.checker import STEP as CHECKER_STEP
 from tests.support.bench import node_from
 from tests.support.sites import node_spec
 
