@@ -1,6 +1,5 @@
 """`rackready support`."""
 
-from io import BytesIO
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,7 @@ from cli.errors import BadInput
 from cli.files.sites import load_report_text
 from cli.options import Where
 from cli.runs.latest import open_run
-from cli.support.bundle import RunFiles, contents, write_zip
+from cli.support.bundle import RunFiles, zipped
 from cli.terminal.console import say, show
 from shared.clients.records.runs import RUN_ID
 from shared.report.model import Report
@@ -28,11 +27,11 @@ def support(
     ] = None,
 ) -> None:
     run_id, run_files = _from_app(run, where) if _names_a_run(run) else _from_folder(Path(run))
-    archive, path = BytesIO(), output or Path(f"rackready-{run_id}{'-redacted' if redact else ''}.zip")
-    write_zip(contents(run_files, redact), archive)
+    path = output or Path(f"rackready-{run_id}{'-redacted' if redact else ''}.zip")
+    archive = zipped(run_files, redact)
     try:
         with path.open("xb") as file:
-            file.write(archive.getvalue())
+            file.write(archive)
     except OSError as error:
         raise BadInput(f"Cannot write {path}: {error.strerror}. Name another file with --output.") from None
     show(str(path))

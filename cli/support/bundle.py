@@ -6,7 +6,8 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import IO, Any
+from io import BytesIO
+from typing import Any
 
 from pydantic import JsonValue
 
@@ -32,35 +33,29 @@ class RunFiles:
     hindsight: Hindsight | None = None
 
     @property
-    def reports(self) -> dict[str, Report]:
-        return {kind: report for kind, report in (("plan", self.plan), ("report", self.report)) if report}
-
-    @property
     def last(self) -> Report | None:
         return self.report or self.plan
 
 
-def contents(run_files: RunFiles, redact: bool) -> dict[str, JsonValue]:
+def zipped(run_files: RunFiles, redact: bool) -> bytes:
     files = {"versions.json": _versions(run_files.last) | {"redacted": redact}} | dict(_files(run_files))
-    cleaned = {name: without_secrets(value) for name, value in files.items()}
-    return redacted(cleaned) if redact else cleaned
-
-
-def write_zip(files: dict[str, JsonValue], stream: IO[bytes]) -> None:
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, value in files.items():
+    files = {name: without_secrets(value) for name, value in files.items()}
+    with zipfile.ZipFile(stream := BytesIO(), "w") as archive:
+        for name, value in (redacted(files) if redact else files).items():
             values, indent = (value, None) if name.endswith(".jsonl") and isinstance(value, list) else ([value], 2)
             text = "".join(json.dumps(each, indent=indent) + "\n" for each in values)
             # An entry's date would be local time, and so tell where it was made.
             archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
+    return stream.getvalue()
 
 
 def _files(run_files: RunFiles) -> Iterator[tuple[str, Any]]:
     if run_files.status:
         yield "status.json", run_files.status.model_dump(mode="json")
-    for kind, report in run_files.reports.items():
-        yield f"{kind}.json", report.model_dump(mode="json", exclude=_IN_THEIR_OWN_FILES)
-        yield f"{kind}-facts.json", [{"node": node.name, "facts": node.facts} for node in report.nodes]
+    for kind, report in (("plan", run_files.plan), ("report", run_files.report)):
+        if report:
+            yield f"{kind}.json", report.model_dump(mode="json", exclude=_IN_THEIR_OWN_FILES)
+            yield f"{kind}-facts.json", [{"node": node.name, "facts": node.facts} for node in report.nodes]
     if last := run_files.last:
         yield "settings.json", {"app": last.settings, "run": last.options.payload()}
         yield "specs.json", [node.spec for node in last.nodes]

@@ -1,38 +1,38 @@
 """Copying what `allowed.py` lists, and nothing else."""
 
 import re
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from itertools import groupby
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from cli.support.allowed import FILES
-from cli.support.prose import GAP, Prose
-from cli.support.rules import Each, Kind, Rule
+from cli.support.allowed import FILES, Each, Kind, Rule
 from cli.support.secrets import LEFT_OUT
 from cli.support.stand_ins import StandIns
-from cli.support.wording import WORD, maker_of, terms, vocabulary, words_of
+from cli.support.wording import PUNCTUATION, WORD, maker_of, phrases, terms, vocabulary, words_of
+from shared.grouping import grouped
 
-type _Rewrite = Callable[[str, Kind | re.Pattern[str]], str]
+GAP = "[...]"
+_HRESULT = re.compile(r"0x80[0-9a-fA-F]{6}")
+
+type _Leaf = Kind | re.Pattern[str]
 
 
 def redacted(files: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
     """Goes through the files twice, since a text can mention a name before the field that holds it."""
-    stand_ins, public = StandIns(), set[str]()
+    stand_ins = StandIns()
 
     def copy(prose: Callable[[str], str]) -> dict[str, JsonValue]:
-        def rewrite(text: str, rule: Kind | re.Pattern[str]) -> str:
-            if rule is Kind.LABEL:
-                return _label(text, stand_ins)
-            return prose(text) if rule is Kind.PROSE else _typed(text, rule, stand_ins, public)
-
+        rewrite = partial(_rewritten, stand_ins, prose)
         return {name: _copy(value, FILES[name], rewrite) for name, value in files.items() if name in FILES}
 
     copy(lambda _: LEFT_OUT)
-    return copy(cache(Prose(stand_ins, public).redact))
+    return copy(cache(_Prose(stand_ins).redact))
 
 
-def _copy(value: JsonValue, rule: Rule, rewrite: _Rewrite) -> JsonValue:
+def _copy(value: JsonValue, rule: Rule, rewrite: Callable[[str, _Leaf], str]) -> JsonValue:
     match value, rule:
         case (None | "", _) | (bool() | int() | float(), Kind.NUMBER):
             return value
@@ -52,16 +52,12 @@ def _copy(value: JsonValue, rule: Rule, rewrite: _Rewrite) -> JsonValue:
     return LEFT_OUT
 
 
-def _label(text: str, stand_ins: StandIns) -> str:
-    # A disk that is named "boot" must not take that word out of Secure_Boot.
-    names = {" ".join(words) for words in stand_ins.by_words if words} - vocabulary()
-    for name in sorted(names, key=len, reverse=True):
-        text = re.sub(rf"(?i)(?<![^\W_]){re.escape(name)}(?![^\W_])", GAP, text)
-    return WORD.sub(lambda word: word[0] if word[0].lower() in vocabulary() else GAP, text)
-
-
-def _typed(text: str, rule: Kind | re.Pattern[str], stand_ins: StandIns, public: set[str]) -> str:
+def _rewritten(stand_ins: StandIns, prose: Callable[[str], str], text: str, rule: _Leaf) -> str:
     match rule:
+        case Kind.PROSE:
+            return prose(text)
+        case Kind.LABEL:
+            return _label(text, stand_ins)
         case Kind.NAME:
             return stand_ins.give(text, "name")
         case Kind.ID:
@@ -71,10 +67,58 @@ def _typed(text: str, rule: Kind | re.Pattern[str], stand_ins: StandIns, public:
         case Kind.TERM if text in terms():
             # A step's name or a state says much in an error. A plain word such as "storage" does not.
             if text[0].isupper():
-                public.add(text)
+                stand_ins.public.add(text)
             return text
         case re.Pattern() if rule.fullmatch(text):
-            public.add(text)
+            stand_ins.public.add(text)
             # An address has the shape of a version.
             return stand_ins.by_words.get(words_of(text.lower()), text)
     return LEFT_OUT
+
+
+def _label(text: str, stand_ins: StandIns) -> str:
+    # A disk that is named "boot" must not take that word out of Secure_Boot.
+    names = {" ".join(words) for words in stand_ins.by_words if words} - vocabulary()
+    for name in sorted(names, key=len, reverse=True):
+        text = re.sub(rf"(?i)(?<![^\W_]){re.escape(name)}(?![^\W_])", GAP, text)
+    return WORD.sub(lambda word: word[0] if word[0].lower() in vocabulary() else GAP, text)
+
+
+class _Piece(NamedTuple):
+    length: int
+    """How many words of the text it stands for."""
+    text: str
+    is_lone_word: bool = False
+
+
+class _Prose:
+    """Rebuilds free text from our own phrases and the stand-ins alone, so that no spelling of a name slips through."""
+
+    def __init__(self, stand_ins: StandIns) -> None:
+        self._stand_ins = stand_ins
+        self._lengths = grouped((words[0].lower(), len(words)) for words in (*phrases(), *stand_ins.by_words) if words)
+
+    def redact(self, text: str) -> str:
+        pieces = list(self._pieces(text.split(), words_of(text)))
+        # Between unknown words, a single word of ours may be part of somebody's name.
+        has_gaps = any(piece.text == GAP for piece in pieces)
+        texts = (GAP if has_gaps and piece.is_lone_word else piece.text for piece in pieces)
+        return " ".join(GAP if is_gap else " ".join(run) for is_gap, run in groupby(texts, GAP.__eq__))
+
+    def _pieces(self, written: list[str], words: tuple[str, ...]) -> Iterator[_Piece]:
+        start = 0
+        while start < len(words):
+            lengths = sorted({1, *self._lengths.get(words[start].lower(), ())}, reverse=True)
+            readings = (self._read(written[start : start + n], words[start : start + n]) for n in lengths)
+            piece = next(filter(None, readings), _Piece(1, GAP))
+            start += piece.length
+            yield piece
+
+    def _read(self, written: list[str], words: tuple[str, ...]) -> _Piece | None:
+        text, bare, is_one = " ".join(written), " ".join(words), len(words) == 1
+        stand_in = self._stand_ins.by_words.get(words_of(text.lower()))
+        if not stand_in and is_one and (bare in self._stand_ins.public or _HRESULT.fullmatch(bare)):
+            return _Piece(1, text)
+        if stand_in := stand_in or self._stand_ins.by_shape(bare):
+            return _Piece(len(words), text.replace(text.strip(PUNCTUATION), stand_in, 1))
+        return _Piece(len(words), text, is_lone_word=is_one) if words in phrases() else None

@@ -16,6 +16,8 @@ class StandIns:
         self._numbers: dict[str, dict[object, int]] = defaultdict(dict)
         self.by_words: dict[tuple[str, ...], str] = {}
         """The stand-ins given out so far, keyed by the lower-case words that each replaces."""
+        self.public: set[str] = set()
+        """The words that need none, since the zip shows them anyway, such as versions."""
 
     def give(self, text: str, kind: str) -> str:
         words = words_of(text.lower())

@@ -9,9 +9,8 @@ from urllib.parse import quote
 
 import pytest
 
-from cli.support.allowed import FILES
+from cli.support.allowed import FILES, Each, Kind
 from cli.support.redaction import redacted
-from cli.support.rules import Each, Kind
 from shared.facts.cluster import Sign
 from shared.settings import Settings
 
