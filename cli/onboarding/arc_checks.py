@@ -13,6 +13,7 @@ from shared.clients.arc.management_locks import WAY_OUT
 from shared.clients.arc.slots import MOST_SLOTS
 from shared.clients.arc.transport import COMMAND_QUOTA, blocks_run_command, has_hardware_of, status_of
 from shared.facts.subscription import Grant
+from shared.grouping import grouped
 from shared.scripts.nonce import issued_at
 from shared.spec.model import NodeSpec
 
@@ -27,9 +28,7 @@ _AT_ONCE = 8
 
 def check_arc(nodes: Sequence[NodeSpec], clients: Clients) -> Iterator[Diagnosis]:
     # A hand-off can put a site's machines in several groups.
-    groups: dict[tuple[str, str], list[NodeSpec]] = {}
-    for node in nodes:
-        groups.setdefault((node.arc.subscription_id, node.arc.resource_group), []).append(node)
+    groups = grouped(((node.arc.subscription_id, node.arc.resource_group), node) for node in nodes)
     for (subscription, group), members in groups.items():
         yield from _check_group(Inventory(clients.arc, subscription, group), group, members)
 

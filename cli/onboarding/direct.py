@@ -8,11 +8,13 @@ from datetime import UTC, datetime, timedelta
 from threading import Event
 from uuid import uuid4
 
+from cli.terminal.console import say
 from shared.clients import Clients
 from shared.clients.transport import Command
 from shared.facts.node import Node, Target
 from shared.loop.answers import Done, Pending, Refused, Unknown
 from shared.loop.pace import poll_delays, start_delays
+from shared.report.text import count
 from shared.scripts.assembly import page_script
 from shared.scripts.framing import DamagedOutput, Page, find_page, join_pages, without_pages
 from shared.scripts.nonce import new_nonce
@@ -93,6 +95,10 @@ class DirectCalls:
         if left <= 0 or self._leaving.wait(min(delay, left)):
             said = "the script had not ended" if isinstance(last, Pending) else last.reason
             raise NoReply(f"No result came in time ({said})")
+
+
+def announce_calls(nodes: int) -> None:
+    say(f"Calling {count(nodes, 'node')}. A call over Arc takes about five minutes.")
 
 
 def fresh_nonce() -> str:

@@ -1,15 +1,15 @@
 """`doctor --probe`: one harmless call to each node, and what its reply says of the node."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from cli.files.packages import open_package
-from cli.onboarding.diagnosis import Diagnosis, failed, passed, warning
-from cli.onboarding.direct import DirectCalls, DirectReply, NoReply, fresh_nonce
+from cli.onboarding.diagnosis import Diagnosis, Result, failed, passed, skipped, warning
+from cli.onboarding.direct import DirectCalls, DirectReply, NoReply, announce_calls, fresh_nonce
 from shared.clients import Clients
 from shared.facts.cluster import is_member
 from shared.facts.lldp import LLDP
@@ -21,7 +21,7 @@ from shared.plan.requests import facts_for
 from shared.report.text import count, duration
 from shared.sbe.package import Package, PackageError
 from shared.scripts.protocol import as_parameter
-from shared.spec.model import NodeSpec, TemplateSettings
+from shared.spec.model import SiteSpec, TemplateSettings
 from shared.steps.mpio import MPIO
 from shared.steps.order import steps_for
 from shared.work.probe import ARRIVED, COMMANDS, KEPT, SHELL, Probe
@@ -38,12 +38,19 @@ _ONLY_SOMETIMES: dict[str, Callable[[Node], bool]] = {
 
 
 def probe(
-    nodes: Sequence[NodeSpec], package_path: Path | None, clients: Clients, tags: dict[str, str] | None = None
-) -> Iterable[Diagnosis]:
+    site: SiteSpec, package_path: Path | None, clients: Clients, so_far: Sequence[Diagnosis] = ()
+) -> Iterator[Diagnosis]:
+    """Calls the nodes that the checks so far have found no obstacle to."""
+    failures = {finding.check for finding in so_far if finding.result is Result.FAILED}
+    nodes = [node for node in site.nodes if failures.isdisjoint(("Sign-in", "Permissions", node.name))]
+    yield from (skipped(f"{node.name} call", "Needs the checks above") for node in site.nodes if node not in nodes)
+    if not nodes:
+        return
+    announce_calls(len(nodes))
     calls, package = DirectCalls(clients), _package_at(package_path)
-    tagged = TemplateSettings(tags=tags or {})
+    tagged = TemplateSettings(tags=site.template_settings.tags)
     targets = [Target(spec=node, template_settings=tagged, options=_EVERY_FACT, package=package) for node in nodes]
-    return chain.from_iterable(calls.on_each(targets, partial(_probe_node, calls)))
+    yield from chain.from_iterable(calls.on_each(targets, partial(_probe_node, calls)))
 
 
 def _package_at(path: Path | None) -> Package | None:

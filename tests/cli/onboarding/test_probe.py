@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from cli.commands.uninstall import uninstall_from
 from cli.onboarding.probe import check_commands, probe
-from cli.onboarding.uninstall import uninstall_from
 from sandbox.azure import agent
 from sandbox.azure import commands as run_commands
 from sandbox.environment import Sandbox
@@ -54,7 +54,7 @@ def test_a_probe_is_one_call_with_no_secret_and_uninstall_removes_what_it_names(
     with lab(machine={"users": {"azl-admin": {"admin": True, "password": "another"}}}) as (sandbox, clients):
         sandbox.deny("Microsoft.KeyVault/vaults/secrets/getSecret/action")
         machine, before = sandbox.machines["n01"], sandbox.machines["n01"].document["users"]
-        findings = list(probe(SITE.nodes, None, clients))
+        findings = list(probe(SITE, None, clients))
 
         assert {finding.result for finding in findings} == {"Ok"}
         assert "Packet Monitor ran, and heard a neighbour on 0 of 5 live ports" in [each.detail for each in findings]
@@ -80,7 +80,7 @@ def test_a_probe_is_one_call_with_no_secret_and_uninstall_removes_what_it_names(
 )
 def test_a_probe_names_the_one_thing_that_is_wrong(node, says):
     with lab(**node) as (_, clients):
-        (failure,) = failures(probe(SITE.nodes, None, clients))
+        (failure,) = failures(probe(SITE, None, clients))
 
     assert says in failure
 
@@ -88,7 +88,7 @@ def test_a_probe_names_the_one_thing_that_is_wrong(node, says):
 def test_a_probe_finds_that_azure_keeps_less_output_than_a_page(monkeypatch):
     monkeypatch.setattr(run_commands, "OUTPUT_BYTES", 3800)
     with lab(machine={"add_type_refused": True}) as (_, clients):
-        findings = list(probe(SITE.nodes, None, clients))
+        findings = list(probe(SITE, None, clients))
 
     (failure,) = failures(findings)
     assert "The reply did not get through whole" in failure
@@ -98,7 +98,7 @@ def test_a_probe_finds_that_azure_keeps_less_output_than_a_page(monkeypatch):
 def test_a_probe_says_when_the_error_stream_brings_no_page(monkeypatch):
     monkeypatch.setattr(agent, "Result", lambda state, code, output, error: run_commands.Result(state, code, output))
     with lab() as (_, clients):
-        call, *_ = probe(SITE.nodes, None, clients)
+        call, *_ = probe(SITE, None, clients)
 
     assert (call.result, "A page on the error stream did not" in call.detail) == ("Ok", True)
 
