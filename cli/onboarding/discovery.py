@@ -21,7 +21,8 @@ def add_machines(draft: Draft, machines: Sequence[Machine], only: Sequence[str] 
     """Completes the draft's nodes or, if it has none, makes one of each machine. Returns what the user should know."""
     found = {str(machine.name).lower(): _node(machine) for machine in machines if _is_windows(machine)}
     if unknown := [name for name in only if name.lower() not in found]:
-        raise BadInput(f"{draft.resource_group} has no Windows Arc machine {', '.join(unknown)}. {_listing(found)}")
+        listing = ", ".join(str(node.arc_name) for node in found.values()) or "none"
+        raise BadInput(f"{draft.resource_group} has no Windows Arc machine {', '.join(unknown)}. It has {listing}.")
     if only:
         found = {name.lower(): found[name.lower()] for name in only}
     if not found:
@@ -40,10 +41,6 @@ def add_machines(draft: Draft, machines: Sequence[Machine], only: Sequence[str] 
     for node in draft.nodes:
         _assign_roles(node, draft)
     return notes
-
-
-def _listing(found: dict[str, DraftNode]) -> str:
-    return f"It has {', '.join(str(node.arc_name) for node in found.values()) or 'none'}."
 
 
 def _is_windows(machine: Machine) -> bool:

@@ -9,13 +9,13 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from shared.spec import deployment, template_keys
+from shared.spec import deployment, direct_keys, network_keys, template_keys
 from shared.spec.document import Scalar
 from shared.spec.model import AddressMode, Architecture, Identity, Intent, SecretReference
 from shared.spec.shapes import UNDECIDED, Place, Value
 from shared.spec.spelling import bare
 
-_KEYS = deployment.KEYS | template_keys.KEYS
+KEYS = deployment.KEYS | template_keys.KEYS | network_keys.KEYS | direct_keys.KEYS
 _HINTS = {"identity": "active_directory, or local_identity for a site without a domain"}
 
 
@@ -87,14 +87,14 @@ def translated(found: object, **words: object) -> Any:
     return next((ours for theirs, ours in words.items() if bare(theirs) == bare(str(found))), UNDECIDED)
 
 
-def said(keys: dict[str, Any]) -> dict[str, Any]:
+def said(**keys: Any) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value not in (None, [], {})}
 
 
 def nested(by_path: dict[str, Any], given: dict[str, Any] | None = None) -> dict[str, Any]:
     """Nests the values as in the master file, around the keys that are given already."""
     tree = deepcopy(given or {})
-    for path, value in said(by_path).items():
+    for path, value in said(**by_path).items():
         *sections, key = path.split(".")
         section = tree
         for name in sections:
@@ -107,7 +107,7 @@ def _with_questions(keys: dict[str, Any]) -> dict[str, Any]:
     """Adds the keys that a deployment needs and that the sources did not give."""
     is_local = keys.get("scenario", {}).get("identity") is Identity.LOCAL_IDENTITY
     of_identity = ("dns_zone",) if is_local else ("domain", "ou_path", "user", "user_password")
-    needed = {name: _KEYS[name] for name in ("identity", "pool_start", "pool_end", *of_identity)}
+    needed = {name: KEYS[name] for name in ("identity", "pool_start", "pool_end", *of_identity)}
     return nested({path: Question(_HINTS.get(name, key.description)) for name, (path, key) in needed.items()}, keys)
 
 

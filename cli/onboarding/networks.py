@@ -54,12 +54,10 @@ def _adapter(overrides: object) -> dict[str, Any]:
     is_on = translated(get(overrides, "networkDirect") or "Enabled", Enabled=True, Disabled=False)
     technology = translated(get(overrides, "networkDirectTechnology"), iWARP="iwarp", RoCE="roce", RoCEv2="roce_v2")
     return said(
-        {
-            "jumbo_packet": carried(JUMBO_PACKET, get(overrides, "jumboPacket")),
-            "network_direct": is_on,
-            # Validation refuses an override that has RDMA and no technology.
-            "network_direct_technology": (technology or UNDECIDED) if is_on else None,
-        }
+        jumbo_packet=carried(JUMBO_PACKET, get(overrides, "jumboPacket")),
+        network_direct=is_on,
+        # Validation refuses an override that has RDMA and no technology.
+        network_direct_technology=(technology or UNDECIDED) if is_on else None,
     )
 
 
@@ -74,9 +72,9 @@ def _unused_overrides(entry: object) -> dict[str, Any]:
 def site_fields(given: Given) -> Iterator[tuple[str, Any]]:
     yield "unused_overrides", list(filter(None, map(_unused_overrides, listed(given["intentList"]))))
     storage = listed(given["storageNetworkList"])
-    yield "storage_networks", [said(_network(each) | {"subnet": _subnet(given, each)}) for each in storage]
+    yield "storage_networks", [said(**_network(each) | {"subnet": _subnet(given, each)}) for each in storage]
     cluster = get(given["sanNetworkList"], "clusterNetworkConfig")
-    yield "cluster_networks", [said(_network(each)) for each in listed(get(cluster, "adapterIPConfig"))]
+    yield "cluster_networks", [said(**_network(each)) for each in listed(get(cluster, "adapterIPConfig"))]
     yield "cluster_network_properties", _cluster_properties(get(cluster, "adapterProperties"))
     if uses_iscsi(given):
         first, *others = (_iscsi(get(node, "iScsiNetworkConfig")) for node in listed(given["nodes"]))
@@ -100,12 +98,15 @@ def storage_ips(given: Given, node: str) -> list[str]:
 
 
 def _addresses(network: object) -> dict[str, IPv4Interface | None]:
-    return {word(get(each, "physicalNode")): _interface(each) for each in listed(get(network, "storageAdapterIPInfo"))}
+    return {
+        word(get(each, "physicalNode")): interface(get(each, "ipv4Address"), get(each, "subnetMask"))
+        for each in listed(get(network, "storageAdapterIPInfo"))
+    }
 
 
-def _interface(entry: object) -> IPv4Interface | None:
+def interface(address: object, mask: object) -> IPv4Interface | None:
     try:
-        return IPv4Interface(f"{get(entry, 'ipv4Address')}/{get(entry, 'subnetMask')}")
+        return IPv4Interface(f"{address}/{mask}")
     except ValueError:
         return None
 
@@ -129,12 +130,10 @@ def _network(entry: object) -> dict[str, Any]:
 
 def _cluster_properties(found: object) -> dict[str, Any]:
     return said(
-        {
-            "bandwidth_percentage_smb": carried(_PERCENT, get(found, "bandwidthPercentageSmb")),
-            "jumbo_packet": carried(JUMBO_PACKET, get(found, "jumboPacket")),
-            "priority_cluster": carried(_PRIORITY, get(found, "priorityValue8021ActionCluster")),
-            "priority_smb": carried(_PRIORITY, get(found, "priorityValue8021ActionSmb")),
-        }
+        bandwidth_percentage_smb=carried(_PERCENT, get(found, "bandwidthPercentageSmb")),
+        jumbo_packet=carried(JUMBO_PACKET, get(found, "jumboPacket")),
+        priority_cluster=carried(_PRIORITY, get(found, "priorityValue8021ActionCluster")),
+        priority_smb=carried(_PRIORITY, get(found, "priorityValue8021ActionSmb")),
     )
 
 
@@ -151,11 +150,9 @@ def _iscsi_port(entry: object) -> dict[str, Any]:
     hops = [carried(values.ADDRESS, get(portal, "nextHop")) for portal in portals]
     is_direct = all(hop in (None, address) for hop, address in zip(hops, addresses, strict=True))
     return said(
-        {
-            "name": network["adapter"],
-            "subnet": network["subnet"],
-            "vlan_id": network["vlan_id"],
-            "portals": addresses,
-            "next_hop": None if is_direct else hops[0] if len(set(hops)) == 1 else UNDECIDED,
-        }
+        name=network["adapter"],
+        subnet=network["subnet"],
+        vlan_id=network["vlan_id"],
+        portals=addresses,
+        next_hop=None if is_direct else hops[0] if len(set(hops)) == 1 else UNDECIDED,
     )

@@ -62,22 +62,17 @@ def with_switch_ports(text: str, places: dict[str, SwitchPort]) -> tuple[str, in
     """Returns the text, and how many ports it has added to."""
     # Only positions and ASCII keys matter here, and a comment can be in any code page.
     plain = re.sub(r"[^\t\r\n -~]", "x", text.replace("\ufeff", "\n", text.startswith("\ufeff")))
-    additions = []
+    newline, additions = "\r\n" if "\r\n" in text else "\n", dict[int, str]()
     for port in _entries(yaml.compose(plain, yaml.SafeLoader), "nodes", "network_adapters"):
         keys = {key.value: (key, value) for key, value in port.value if isinstance(key, yaml.ScalarNode)}
         key, mac = keys.get("mac_address", (None, None))
         if key and mac and "switch_port" not in keys and (place := places.get(_digits(str(mac.value)))):
-            entry = f"switch_port: {_as_yaml(place)}"
-            additions.append(_addition(plain, port, key, entry))
-    for at, addition in sorted(set(additions), reverse=True):
-        text = text[:at] + addition + text[at:]
-    return text, len(set(additions))
-
-
-def _addition(text: str, port: yaml.MappingNode, key: yaml.Node, entry: str) -> tuple[int, str]:
-    """The entry goes in before `mac_address`, which is the one place that is sure to be right in every layout."""
-    newline = "\r\n" if "\r\n" in text else "\n"
-    return key.start_mark.index, entry + (", " if port.flow_style else newline + " " * key.start_mark.column)
+            # The entry goes in before `mac_address`, which is the one place that is sure to be right in every layout.
+            separator = ", " if port.flow_style else newline + " " * key.start_mark.column
+            additions[key.start_mark.index] = f"switch_port: {_as_yaml(place)}{separator}"
+    for at in sorted(additions, reverse=True):
+        text = text[:at] + additions[at] + text[at:]
+    return text, len(additions)
 
 
 def _entries(parent: yaml.Node | None, *path: str) -> Iterator[yaml.MappingNode]:
