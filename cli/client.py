@@ -60,11 +60,12 @@ class ApiError(CommandError):
 
 
 @contextmanager
-def tolerating(status: HTTPStatus) -> Iterator[None]:
+def tolerating(status: HTTPStatus | str) -> Iterator[None]:
+    """Passes over a refusal that has this status, or this problem's code."""
     try:
         yield
     except ApiError as error:
-        if error.status != status:
+        if status not in (error.status, error.code):
             raise
 
 
@@ -122,12 +123,8 @@ class ApiClient:
             if "comment" in problem["loc"]:
                 raise BadInput(f"--comment: {problem['msg']}") from None
             raise BadInput("--digest: give all 64 hex digits of the plan's digest.") from None
-        try:
+        with tolerating(REPEATED):  # The answer arrived, but its reply was lost and it was sent again.
             self._request("POST", f"{_run(run_id)}/approval", answer)
-        except ApiError as error:
-            # The answer arrived, but its reply was lost and it was sent again.
-            if error.code != REPEATED:
-                raise
 
     def cancel(self, run_id: str) -> None:
         self._request("POST", f"{_run(run_id)}/cancel", {})
@@ -184,12 +181,7 @@ class ApiClient:
         return listing
 
     def _request(
-        self,
-        method: str,
-        path: str,
-        body: BaseModel | Mapping[str, Any] | None = None,
-        params: Mapping[str, Any] | None = None,
-        headers: Mapping[str, str] | None = None,
+        self, method: str, path: str, body: BaseModel | Mapping[str, Any] | None = None, **content: Any
     ) -> requests.Response:
         """Tries again through an outage: for minutes if the app has answered before, and briefly if it never has."""
         # Without the defaults, an app of an earlier release is not sent options that it does not know.
@@ -203,7 +195,7 @@ class ApiClient:
             before_sleep=_announce_outage,
             reraise=True,
         )
-        return retrying(self._send, method, path, json=payload, params=params, headers=headers)
+        return retrying(self._send, method, path, json=payload, **content)
 
     def _send(self, method: str, path: str, **content: Any) -> requests.Response:
         timeouts = (_CONNECT_SECONDS, min(_ANSWER_SECONDS, max(self.deadline - time.monotonic(), _CONNECT_SECONDS)))

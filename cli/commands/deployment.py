@@ -7,9 +7,8 @@ from typer import Exit, Option
 
 from cli.connection import open_azure, open_connection
 from cli.deployment.display import show_attempt, show_outcome
-from cli.deployment.failures import failures_of
+from cli.deployment.failures import failures_of, judged
 from cli.deployment.follow import follow, keep_with_run, last_report, read_attempt
-from cli.deployment.foresight import judged
 from cli.deployment.progress import StepStatus
 from cli.errors import BadInput, CommandError
 from cli.options import AsJson, Handoff, Local, MasterFile, RunFlags, Where, deadline_after

@@ -7,22 +7,25 @@ from typing import Annotated
 from pydantic import ValidationError
 from typer import Option
 
+from cli.environment import environment_settings, records_folder
 from cli.errors import BadInput, as_bad_input
-from cli.files.own_records import run_that_found_a_cluster
 from cli.files.sites import load_handoff, load_report_text, load_site
 from cli.options import Handoff, MasterFile
 from cli.terminal.console import say, show_bytes
+from shared.clients.records.runs import Runs
+from shared.clients.store.folder import FolderStore
 from shared.parameters.file import parameter_file
 from shared.parameters.of_run import DEPLOYED
 from shared.report.judging.verdict import limits, verdict
 from shared.report.model import Report
 from shared.report.text import count
-from shared.run.record import CanDeploy
+from shared.run.record import CanDeploy, Run
 from shared.spec import values
 from shared.spec.model import SiteSpec
 from shared.spec.problems import SpecError
 from shared.spec.selection import select
 
+_RUNS_SEARCHED = 500
 _FIND_THE_ID = 'az ad sp list --display-name "Microsoft.AzureStackHCI Resource Provider" --query "[0].id"'
 
 
@@ -53,7 +56,7 @@ def parameters(
     report = _load_report(report_path, site) if report_path else None
     if report and report.stands.has_cluster:
         raise BadInput(f"{file} gives no parameter file: {report_path} shows that {DEPLOYED}.")
-    run = run_that_found_a_cluster(site.name, records)
+    run = _run_that_found_a_cluster(site.name, records)
     if run and not (report and report.requested_at > run.requested_at and not limits(report.options)):
         way_out = "If that cluster is gone, run `rackready plan` on the whole site, or give a later run's --report."
         raise BadInput(f"{file} gives no parameter file: run {run.run_id} shows that {DEPLOYED}. {way_out}")
@@ -75,6 +78,29 @@ def parameters(
         say(line)
     say("Save it as parameters.json and validate with this. To deploy, add --parameters deploymentMode=Deploy.")
     say(f"  {made.command('parameters.json')}", "bold")
+
+
+def _run_that_found_a_cluster(site: str, given: Path | None) -> Run | None:
+    """The newest such run or plan in the record folder, unless a later one of the whole site found the cluster gone."""
+    folder = records_folder(given, environment_settings())
+    try:
+        if not (folder / "records").is_dir():
+            if given:
+                raise BadInput(f"--records: {given} holds no records.")
+            return None
+        listing = Runs(FolderStore(folder)).run_listing(_RUNS_SEARCHED)
+    except OSError as error:
+        say(f"The records in {folder} could not be read ({error.strerror}), so the site may be deployed.", "yellow")
+        return None
+    for record in listing.damaged.values():
+        say(record.problem, "yellow")
+    for run in listing.found.values():
+        if run.site.lower() == site.lower() and run.lifecycle:
+            if run.lifecycle.has_cluster:
+                return run
+            if not limits(run.options):
+                return None
+    return None
 
 
 def _provider_id_problems(given: str | None, site: SiteSpec) -> Iterator[str]:

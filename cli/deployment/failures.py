@@ -1,4 +1,4 @@
-"""Microsoft's message and remedy, out of what a failed step threw."""
+"""Microsoft's message and remedy, out of what a failed step threw, and whether a report of ours foresaw it."""
 
 import json
 import re
@@ -7,12 +7,25 @@ from contextlib import suppress
 from typing import Any
 
 from cli.deployment.progress import LatestAttempt, StepStatus, walk
-from shared.run.hindsight import LONGEST_TEXT, MOST_FAILURES, DeploymentFailure
+from shared.report.model import Report
+from shared.run.hindsight import LONGEST_TEXT, MOST_FAILURES, DeploymentFailure, Foresight
+from shared.spec.spelling import bare
+from shared.steps.readiness import CHECKS, checker
+from shared.steps.readiness.findings import OURS
 
 _THROWER = re.compile(r"^.{0,200}?Type '[^']*' of Role '[^']*' raised an exception:", re.DOTALL)
 _STACK = re.compile(r"\sat [\w<>.-]+, (?:[A-Z]:\\|<No file>)")
 _PASSED = ("0", "SUCCESS", "SUCCEEDED")
 _NOT_CRITICAL = ("0", "1", "INFORMATIONAL", "WARNING", "HIDDEN")
+_BY_WORDS = {
+    "rdmaoperational": ("no-rdma", "rdma-override", "rdma-technology"),
+    "hostnamepatternisinvalid": ("trusted-hosts",),
+    "resourceprovider": ("provider-not-registered",),
+    "regioncheck": ("region-not-offered",),
+}
+"""For failures whose test is not named as the source of a finding. The words are looked for in the test's name or,
+if the failure is not a test's, in its message."""
+_ENDPOINTS = "External-Connectivity"
 
 
 def failures_of(attempt: LatestAttempt) -> list[DeploymentFailure]:
@@ -59,3 +72,44 @@ def _read(thrown: str) -> Iterator[dict[str, Any]]:
             "message": detail or result.get("Description") or error.get("Message"),
             "remedy": result.get("Remediation"),
         }
+
+
+def judged(failure: DeploymentFailure, report: Report | None) -> DeploymentFailure:
+    codes = codes_for(failure)
+    if report is None:
+        return failure.model_copy(update={"codes": codes, "foresight": Foresight.NO_REPORT})
+    items = [
+        item
+        for node in report.nodes
+        for item in node.items
+        if item.code in codes or (item.code == checker.FAILED.code and item.id.partition(" ")[0] == failure.test)
+    ]
+    if critical := [item for item in items if item.is_critical]:
+        items, foresight = critical, Foresight.FORESEEN
+    else:
+        foresight = Foresight.WARNED if items else Foresight.MISSED if codes else Foresight.NO_CHECK
+    had = tuple(dict.fromkeys(item.code for item in items if item.code))
+    return failure.model_copy(update={"codes": had or codes, "foresight": foresight})
+
+
+def codes_for(failure: DeploymentFailure) -> tuple[str, ...]:
+    """Each finding declares the tests that it stands for. Of those that fit the name, the longest counts."""
+    for words, codes in _BY_WORDS.items():
+        if words in bare(failure.test or failure.message):
+            return codes
+    fits = list(_fitting(failure.test))
+    longest = max((length for length, _ in fits), default=0)
+    return tuple(dict.fromkeys(code for length, code in fits if length == longest))
+
+
+def _fitting(test: str) -> Iterator[tuple[int, str]]:
+    """A test is named as in AzStackHci_Hardware_Test_Secure_Boot, which a finding calls Test-SecureBoot."""
+    _, area, *rest = (*test.split("_"), "")
+    subject = bare("".join(word for word in rest if word != "Test"))
+    for check in (each for each in CHECKS.values() if each.source != OURS):
+        for source in check.source.split(", "):
+            own = bare(source.removeprefix("Test-"))
+            if subject.startswith(own) if source.startswith("Test-") else own in bare(area) + subject:
+                yield len(own), check.code
+            elif source == _ENDPOINTS and area == "Connectivity":
+                yield 1, check.code

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from pydantic import BaseModel
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
@@ -73,11 +72,7 @@ def show_bytes(data: bytes) -> None:
 
 def show_json(value: object) -> None:
     """Models may be anywhere in the value. The result is ASCII, so no code page can spoil it."""
-
-    def plain(model: BaseModel) -> object:
-        return model.model_dump(mode="json")
-
-    show_bytes(json.dumps(value, indent=2, default=plain).encode() + b"\n")
+    show_bytes(json.dumps(value, indent=2, default=lambda model: model.model_dump(mode="json")).encode() + b"\n")
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]], style: str = "", whole: str = "") -> Table:

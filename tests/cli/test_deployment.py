@@ -5,8 +5,7 @@ import zipfile
 
 import pytest
 
-from cli.deployment.failures import failures_of
-from cli.deployment.foresight import codes_for, judged
+from cli.deployment.failures import codes_for, failures_of, judged
 from cli.deployment.progress import latest_attempt, walk
 from cli.support.redaction import redacted
 from shared.items import Item
