@@ -46,7 +46,7 @@ _OF_A_PORT = {
     "switch": "switch_port.switch",
     "switchport": "switch_port.port",
 }
-_NOTES = re.compile(r"#.*|(note|comment|remark)s?", re.IGNORECASE | re.DOTALL)
+FOR_NOTES = re.compile(r"#.*|(note|comment|remark)s?", re.IGNORECASE | re.DOTALL)
 _ASIDE = re.compile(r"\s*\([^()]*\)$")
 _LONGEST_LIST = 64
 _LEAVE_OUT = "To leave the column out, begin its heading with #"
@@ -58,10 +58,6 @@ class Column:
     path: KeyPath
     shape: Value | ListOf | None
     """None for a key that only other tools read."""
-
-    @property
-    def is_of_node(self) -> bool:
-        return self.path[0] == "nodes"
 
     def place(self, cell: Cell) -> str:
         return f"{cell.place} ({self.heading.text})"
@@ -82,10 +78,6 @@ def is_header(row: Row) -> bool:
     """It names the site's column and the node's."""
     meant = {bare(_short_for(cell.text) or cell.text) for cell in row}
     return {"clustername", "nodesname"} <= meant
-
-
-def is_for_notes(heading: Cell) -> bool:
-    return bool(_NOTES.fullmatch(heading.text))
 
 
 def column_of(heading: Cell, base: Document) -> Column | None:

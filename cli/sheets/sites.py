@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from cli.files.repeats import repeats
 from cli.sheets.cells import Cell, Row, read_rows
-from cli.sheets.columns import NODE, SITE, Column, column_of, is_for_notes, is_header
+from cli.sheets.columns import FOR_NOTES, NODE, SITE, Column, column_of, is_header
 from cli.sheets.document import Document, KeyPath, as_yaml, put, spelt
 from shared.report.text import count
 from shared.spec.model import SiteSpec
@@ -16,79 +15,65 @@ from shared.spec.problems import SpecError, SpecProblem, refusal
 from shared.spec.reader import read_site
 from shared.steps.readiness import objection_to_accepting
 
-_NO_HEADER = "no row has the headings `site` and `node`. Each row below them is to describe one node"
-
 type _Record = dict[KeyPath, Cell]
 """One row's cells, by their column's key."""
 
 
-@dataclass
-class Filled:
-    texts: dict[str, str] = field(default_factory=dict)
-    """Each site's master file, by the site's name."""
-    left_out: list[str] = field(default_factory=list)
-    """The headings that name no key."""
-    unread: list[str] = field(default_factory=list)
-    """The keys that are written, although rackready does not read them."""
-
-
-def fill_in(base: Document, sheet: bytes) -> Filled:
+class Sheet:
     """Raises SpecError with every problem, unless each site's file is valid and the sites repeat nothing."""
-    if not (table := read_rows(sheet, is_header)):
-        raise refusal(_NO_HEADER)
-    return _Sheet(base, table[0], table[1:]).filled()
 
-
-class _Sheet:
-    def __init__(self, base: Document, header: Row, rows: list[Row]) -> None:
-        self._base, self._header, self._rows = base, header, rows
+    def __init__(self, base: Document, data: bytes) -> None:
+        self.left_out: list[str] = []
+        """The headings that name no key."""
+        self.unread: list[str] = []
+        """The keys that are written, although rackready does not read them."""
+        self._base, self._problems = base, list[SpecProblem]()
         self._columns: dict[KeyPath, Column] = {}
         self._origins: dict[tuple[str, str], tuple[Column, Cell]] = {}
         """The cell behind each key, by the site's name and the key's path."""
-        self._result, self._problems = Filled(), list[SpecProblem]()
 
-    def filled(self) -> Filled:
-        """Each stage ends the reading if it finds a problem, since the next would only report it again."""
-        self._read_header()
+        # Each stage ends the reading if it finds a problem, since the next would only report it again.
+        header, *rows = read_rows(data, is_header) or [[]]
+        self._read_header(header)
         self._require_sound()
         if not {SITE, NODE} <= self._columns.keys():
-            raise refusal(_NO_HEADER)
-        documents = dict(map(self._document, self._sites()))
+            raise refusal("no row has the headings `site` and `node`. Each row below them is to describe one node")
+        documents = dict(map(self._document, self._sites(header, rows)))
         self._require_sound()
         if not documents:
             raise refusal("there is no row below the headings")
-        self._result.texts = {name: as_yaml(document) for name, document in documents.items()}
+        self.texts = {name: as_yaml(document) for name, document in documents.items()}
+        """Each site's master file, by the site's name."""
         specs = list(self._specs())
         for repeat in repeats(specs):
             first, again = (self._place(specs[each.site].name, each.key) for each in (repeat.first, repeat.again))
             self._report(again, f"the {repeat.kind} {repeat.value} is also in {first}")
         self._require_sound()
-        return self._result
 
-    def _read_header(self) -> None:
-        for heading in (cell for cell in self._header if cell.text and not is_for_notes(cell)):
+    def _read_header(self, header: Row) -> None:
+        for heading in (cell for cell in header if cell.text and not FOR_NOTES.fullmatch(cell.text)):
             try:
                 column = column_of(heading, self._base)
             except ValueError as error:
                 self._report(f"{heading.place} ({heading.text})", str(error))
                 continue
             if column is None:
-                self._result.left_out.append(heading.text)
+                self.left_out.append(heading.text)
             elif other := next((each for each in self._columns.values() if _overlap(each.path, column.path)), None):
                 self._report(column.place(heading), f"is the same key as {other.place(other.heading)}; keep one")
             else:
                 self._columns[column.path] = column
-                self._result.unread += [] if column.shape else [heading.text]
+                self.unread += [] if column.shape else [heading.text]
         # So that the columns' order makes no difference to the files.
         self._columns = dict(sorted(self._columns.items(), key=lambda pair: spelt(pair[0])))
 
-    def _sites(self) -> list[list[_Record]]:
+    def _sites(self, header: Row, rows: list[Row]) -> list[list[_Record]]:
         sites: dict[str, list[_Record]] = {}
-        for row in (row for row in self._rows if row and not is_header(row)):
-            for cell, heading in zip_longest(row, self._header):
+        for row in (row for row in rows if row and not is_header(row)):
+            for cell, heading in zip_longest(row, header):
                 if cell and cell.text and not (heading and heading.text):
                     self._report(cell.place, "has no heading. In a CSV file, quote a value that holds the separator")
-            cells = [*row, *(Cell(row[0].row, heading.column) for heading in self._header[len(row) :])]
+            cells = [*row, *(Cell(row[0].row, heading.column) for heading in header[len(row) :])]
             record = {path: cells[column.heading.column - 1] for path, column in self._columns.items()}
             if not any(cell.text for cell in record.values()):
                 continue
@@ -106,7 +91,7 @@ class _Sheet:
         nodes = {"nodes": [deepcopy(pattern) for _ in records]}
         for path, column in self._columns.items():
             cells = [record[path] for record in records]
-            if column.is_of_node:
+            if path[0] == "nodes":
                 for place, cell in enumerate(cells):
                     self._fill(name, nodes, ("nodes", place, *path[2:]), column, [cell])
             else:
@@ -130,7 +115,7 @@ class _Sheet:
 
     def _specs(self) -> Iterator[SiteSpec]:
         of_base: dict[tuple[str, str], list[str]] = {}
-        for site, text in self._result.texts.items():
+        for site, text in self.texts.items():
             try:
                 yield read_site(text, objection_to_accepting)
             except SpecError as error:

@@ -3,13 +3,14 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from cli.errors import BadInput, on_os_error
 from cli.files.folders import require_writable
 from cli.files.sites import load_bytes, load_file
 from cli.sheets.document import Document, at, text_of, unshared
-from cli.sheets.sites import fill_in
+from cli.sheets.sites import Sheet
 from cli.terminal.console import say, show
 from shared.report.text import count, name_list
 from shared.spec.parsing import parse
@@ -24,7 +25,7 @@ def write_site_files(folder: Path, base: Path, sheet: Path, *, force: bool) -> N
     """Writes nothing unless every site's file would be valid."""
     common = load_file(base, _read_base)
     _keep_package_paths(common, base.parent, folder)
-    filled = load_bytes(sheet, lambda data: fill_in(common, data))
+    filled = load_bytes(sheet, lambda data: Sheet(common, data))
     bodies = {folder / f"{site}.yml": body for site, body in filled.texts.items()}
     if base.resolve() in map(Path.resolve, bodies):
         raise BadInput(f"{base} is the base file, and would also be a site's. Name another folder.")
@@ -41,7 +42,8 @@ def write_site_files(folder: Path, base: Path, sheet: Path, *, force: bool) -> N
         if present == text:
             continue
         if force or present is None or (ours and ours[1] == _checksum(ours[2])):
-            _write(path, text)
+            with on_os_error(f"{path} cannot be written"):
+                path.write_text(text, encoding="utf-8", newline="\n")
             written += 1
         else:
             (edited if ours and ours[1] == _checksum(body) else behind).append(str(path))
@@ -87,14 +89,6 @@ def _checksum(body: str) -> str:
 
 def _present(path: Path) -> str | None:
     """Git and editors change line ends and add a byte order mark, neither of which is an edit."""
-    try:
+    with on_os_error(f"{path} cannot be read"), suppress(FileNotFoundError):
         return decode(path.read_bytes()).replace("\r\n", "\n")
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise BadInput(f"{path} cannot be read: {error.strerror}") from None
-
-
-def _write(path: Path, text: str) -> None:
-    with on_os_error(f"{path} cannot be written"):
-        path.write_text(text, encoding="utf-8", newline="\n")
+    return None
