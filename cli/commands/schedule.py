@@ -12,7 +12,7 @@ from typer import Argument, Option, Typer
 from cli.client import ApiError
 from cli.connection import open_schedules
 from cli.errors import BadInput
-from cli.files.repeats import repeats
+from cli.files.sites import repeats
 from cli.groups import grouped
 from cli.options import AsJson, Comment, MasterFiles, RunFlags, ScheduleStore
 from cli.runs.launch import options_with_package

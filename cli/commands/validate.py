@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from cli.errors import BadInput, as_bad_input
-from cli.files.repeats import repeats
-from cli.files.sites import load_handoff, load_site, try_sites
+from cli.files.sites import load_handoff, load_site, repeats, try_sites
 from cli.options import Handoff, MasterFile, MasterFiles, Nodes
 from cli.terminal.console import show, show_json
 from shared.parameters.file import file_problems

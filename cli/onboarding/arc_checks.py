@@ -1,8 +1,9 @@
 """Whether the caller may run commands on the Arc machines, and whether the machines will take them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from azure.mgmt.hybridcompute.models import Machine
 
@@ -42,14 +43,8 @@ def _check_group(inventory: Inventory, group: str, nodes: Sequence[NodeSpec]) ->
         return
     present = [node for node in nodes if node.arc.name.lower() in machines]
     yield _check_permissions(inventory, group, present)
-
-    def check(node: NodeSpec) -> list[Diagnosis]:
-        if machine := machines.get(node.arc.name.lower()):
-            return _check_machine(node, machine, inventory)
-        return [_missing(node, list(machines.values()))]
-
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        for findings in pool.map(check, nodes):
+        for findings in pool.map(partial(_check_machine, inventory, machines), nodes):
             yield from findings
 
 
@@ -70,14 +65,16 @@ def _lacking(grants: Sequence[Grant]) -> list[str]:
     return [action for action in ACTIONS if not any(grant.allows(action) for grant in grants)]
 
 
-def _missing(node: NodeSpec, machines: Sequence[Machine]) -> Diagnosis:
+def _missing(node: NodeSpec, machines: Iterable[Machine]) -> Diagnosis:
     fix = "Connect the node to Arc, or set arc_machine_name"
     if lookalikes := [str(machine.name) for machine in machines if has_hardware_of(machine, node)]:
         fix = f"Set arc_machine_name to {' or '.join(lookalikes)}, which has this node's serial number or MAC"
     return failed(node.name, f"There is no Arc machine {node.arc.name} in {node.arc.resource_group}", fix)
 
 
-def _check_machine(node: NodeSpec, machine: Machine, inventory: Inventory) -> list[Diagnosis]:
+def _check_machine(inventory: Inventory, machines: Mapping[str, Machine], node: NodeSpec) -> list[Diagnosis]:
+    if not (machine := machines.get(node.arc.name.lower())):
+        return [_missing(node, machines.values())]
     version = (machine.properties and machine.properties.agent_version) or ""
     findings = [*_check_agent(node, machine, version), *_check_identity(node, machine), *_check_quota(node, inventory)]
     if any(finding.fix for finding in findings):

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from cli.files.document import listed
 from cli.onboarding.draft import accepted
 from shared.spec import values
 from shared.spec.model import SecretReference
@@ -101,10 +102,6 @@ def get(found: object, *keys: str) -> Any:
         if isinstance(value, str) and (mark := re.fullmatch(f"{UNREADABLE}([0-9]{{1,7}})", value)):
             raise refusal(f"the value {NOT_UTF8}", int(mark[1]))
     return found
-
-
-def listed(found: object) -> list[Any]:
-    return found if isinstance(found, list) else [found] if found else []
 
 
 def word(found: object) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from cli.files.document import Document, at, put
 from shared.spec import deployment, direct_keys, network_keys, template_keys
 from shared.spec.document import Scalar
 from shared.spec.model import AddressMode, Architecture, Identity, Intent, SecretReference
@@ -91,21 +92,18 @@ def said(**keys: Any) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value not in (None, [], {})}
 
 
-def nested(by_path: dict[str, Any], given: dict[str, Any] | None = None) -> dict[str, Any]:
+def nested(by_path: dict[str, Any], given: Document | None = None) -> Document:
     """Nests the values as in the master file, around the keys that are given already."""
     tree = deepcopy(given or {})
     for path, value in said(**by_path).items():
-        *sections, key = path.split(".")
-        section = tree
-        for name in sections:
-            section = section.setdefault(name, {})
-        section.setdefault(key, value)
+        if at(tree, *path.split(".")) is None:
+            put(tree, tuple(path.split(".")), value)
     return tree
 
 
 def _with_questions(keys: dict[str, Any]) -> dict[str, Any]:
     """Adds the keys that a deployment needs and that the sources did not give."""
-    is_local = keys.get("scenario", {}).get("identity") is Identity.LOCAL_IDENTITY
+    is_local = at(keys, "scenario", "identity") is Identity.LOCAL_IDENTITY
     of_identity = ("dns_zone",) if is_local else ("domain", "ou_path", "user", "user_password")
     needed = {name: KEYS[name] for name in ("identity", "pool_start", "pool_end", *of_identity)}
     return nested({path: Question(_HINTS.get(name, key.description)) for name, (path, key) in needed.items()}, keys)

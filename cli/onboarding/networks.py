@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from ipaddress import IPv4Interface, IPv4Network
 from typing import Any
 
-from cli.onboarding.arm_file import Given, get, is_true, listed, word
+from cli.files.document import listed
+from cli.onboarding.arm_file import Given, get, is_true, word
 from cli.onboarding.draft import accepted, carried, nested, said, translated
 from shared.facts.port_needs import USUAL_QOS
 from shared.parameters.intents import OVERRIDES, USUAL_JUMBO_PACKET

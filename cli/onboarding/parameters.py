@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from cli.files.document import listed
 from cli.onboarding import networks
-from cli.onboarding.arm_file import Given, get, is_true, listed, word
+from cli.onboarding.arm_file import Given, get, is_true, word
 from cli.onboarding.draft import KEYS, Draft, DraftNode, accepted, carried, nested, said, translated
 from shared.spec import direct_keys, network_keys, values
 from shared.spec.document import plain_text

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from cli.files.document import Document, KeyPath, at, listed, text_of
 from cli.sheets.cells import RETYPE, Cell, Row
-from cli.sheets.document import Document, KeyPath, at, text_of
 from shared.spec import values
 from shared.spec.document import KEY, Scalar
 from shared.spec.layout import MASTER_FILE
@@ -119,7 +119,7 @@ def _steps(path: str) -> list[str]:
 def _of_port(heading: str, base: Document) -> list[str]:
     """Reads `mgmt1 MAC`, or `mgmt1.switch_port.port`."""
     keys = {bare(key): key for key in _keys_below(_PORTS)} | _OF_A_PORT
-    names = [text_of(at(port, "name")) for port in _entries(at(base, "nodes", 0, "network_adapters"))]
+    names = [text_of(at(port, "name")) for port in listed(at(base, "nodes", 0, "network_adapters"))]
     for name in filter(bare, names):
         if bare(heading).startswith(bare(name)) and (key := keys.get(bare(heading).removeprefix(bare(name)))):
             return [*_PORTS, name, *key.split(".")]
@@ -142,10 +142,10 @@ def _of_one_word(heading: str) -> list[str]:
 
 def _management_port(base: Document) -> list[str]:
     def manages(port: Any) -> bool:
-        roles = " ".join(map(text_of, _entries(at(port, "roles")))).lower()
+        roles = " ".join(map(text_of, listed(at(port, "roles")))).lower()
         return "management" in roles and text_of(at(port, "ip_assignment")).lower() != "none"
 
-    ports = list(filter(manages, _entries(at(base, "nodes", 0, "network_adapters"))))
+    ports = list(filter(manages, listed(at(base, "nodes", 0, "network_adapters"))))
     assigned = [port for port in ports if text_of(at(port, "ip_assignment"))] or ports
     names = [text_of(at(port, "name")) for port in assigned]
     if len(names) > 1:
@@ -164,7 +164,7 @@ def _resolved(steps: list[str], base: Document) -> tuple[KeyPath, Value | ListOf
         if keys == ("nodes",):
             path.append(0)
         elif steps and (isinstance(shape, ListOf) or isinstance(entries, list)):
-            path.append(_place_of(steps.pop(0), _entries(entries), keys))
+            path.append(_place_of(steps.pop(0), listed(entries), keys))
         elif steps and (isinstance(shape, Value) or text_of(entries)):
             raise ValueError(f"{'.'.join(keys)} is one value, and has no keys")
     if isinstance(shape, ListOf) and isinstance(path[-1], int):
@@ -195,10 +195,6 @@ def _place_of(word: str, entries: list[Any], keys: tuple[str, ...]) -> int:
         return int(word)
     choices = ", ".join(filter(None, (*names, "a number from 0")))
     raise ValueError(f"{'.'.join(keys)} is a list; say which entry is meant: {choices}")
-
-
-def _entries(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
 
 
 @cache

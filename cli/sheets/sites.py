@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from copy import deepcopy
 from itertools import zip_longest
 
-from cli.files.repeats import repeats
+from cli.files.document import Document, KeyPath, as_yaml, put, spelt
+from cli.files.sites import repeats
 from cli.sheets.cells import Cell, Row, read_rows
 from cli.sheets.columns import FOR_NOTES, NODE, SITE, Column, column_of, is_header
-from cli.sheets.document import Document, KeyPath, as_yaml, put, spelt
 from shared.report.text import count
 from shared.spec.model import SiteSpec
 from shared.spec.problems import SpecError, SpecProblem, refusal

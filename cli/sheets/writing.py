@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from cli.errors import BadInput, on_os_error
+from cli.files.document import Document, at, text_of, unshared
 from cli.files.folders import require_writable
 from cli.files.sites import load_bytes, load_file
-from cli.sheets.document import Document, at, text_of, unshared
 from cli.sheets.sites import Sheet
 from cli.terminal.console import say, show
 from shared.report.text import count, name_list

@@ -35,6 +35,11 @@ def at(value: Any, *path: str | int) -> Any:
     return value
 
 
+def listed(found: object) -> list[Any]:
+    """One entry may stand for a list."""
+    return found if isinstance(found, list) else [found] if found else []
+
+
 def put(section: Any, path: KeyPath, value: object) -> None:
     step, *rest = path
     if isinstance(step, int):
