@@ -3,15 +3,14 @@
 import contextlib
 import json
 import socket
-import socketserver
 import ssl
-import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from typing import Any, cast
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from sandbox.azure.listener import LoopbackServer
 from sandbox.azure.tls import LOOPBACK, Certificate
 
 
@@ -50,14 +49,13 @@ class Service:
     def __init__(self, certificate: Certificate) -> None:
         self._outage: list[int] = []
         self._server = _Server(self, certificate)
-        self.url = f"https://{LOOPBACK}:{self._server.server_address[1]}"
+        self.url = f"https://{LOOPBACK}:{self._server.port}"
 
     def start(self) -> None:
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), name=self.url, daemon=True).start()
+        self._server.start()
 
     def stop(self) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.stop()
         for connection in list(self._server.connections):
             with contextlib.suppress(OSError):
                 socket.socket.shutdown(connection, socket.SHUT_RDWR)  # Beneath TLS, whose state its thread is using.
@@ -77,15 +75,12 @@ class Service:
         raise NotImplementedError
 
 
-class _Server(socketserver.ThreadingTCPServer):
-    daemon_threads = True
-    request_queue_size = 512
-
+class _Server(LoopbackServer):
     def __init__(self, service: Service, certificate: Certificate) -> None:
         self.service = service
         self.connections: set[socket.socket] = set()
         self._tls = certificate.server_context()
-        super().__init__((LOOPBACK, 0), _Handler)
+        super().__init__(_Handler)
 
     def get_request(self) -> tuple[socket.socket, Any]:
         connection, address = super().get_request()

@@ -3,9 +3,7 @@
 import base64
 import re
 import socket
-import socketserver
 import ssl
-import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
@@ -16,6 +14,7 @@ from pypsrp.encryption import WinRMEncryption
 from pypsrp.exceptions import WinRMError
 from spnego.exceptions import SpnegoError
 
+from sandbox.azure.listener import LoopbackServer
 from sandbox.azure.tls import LOOPBACK, Certificate
 from sandbox.winrm.logon import Logon
 from sandbox.winrm.node import Node
@@ -29,25 +28,18 @@ _ENCRYPTED = f'multipart/encrypted;protocol="{WinRMEncryption.SPNEGO}";boundary=
 _PLAIN = "application/soap+xml;charset=UTF-8"
 
 
-class Gateway(socketserver.ThreadingTCPServer):
-    daemon_threads = True
-    request_queue_size = 512
-
+class Gateway(LoopbackServer):
     def __init__(self, certificate: Certificate) -> None:
-        super().__init__((LOOPBACK, 0), _Connection)
-        self.url_template = f"{{scheme}}://{LOOPBACK}:{self.server_address[1]}/{{address}}/{{port}}/wsman"
+        super().__init__(_Connection)
+        self.url_template = f"{{scheme}}://{LOOPBACK}:{self.port}/{{address}}/{{port}}/wsman"
         self.nodes: dict[str, Node] = {}
         self.addresses: list[str] = []
         """The one that each connection so far has asked for."""
         self._holders: dict[str, Node] = {}
         self._tls = certificate.server_context()
 
-    def start(self) -> None:
-        threading.Thread(target=self.serve_forever, args=(0.05,), name="winrm", daemon=True).start()
-
     def stop(self) -> None:
-        self.shutdown()
-        self.server_close()
+        super().stop()
         for node in self.nodes.values():
             node.close()
 
