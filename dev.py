@@ -31,8 +31,9 @@ ROOT = Path(__file__).resolve().parent
 HOME = (ROOT / ".tools").resolve()  # Worktrees can share one through a link.
 REQUIREMENTS = ROOT / "requirements.txt"
 CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-logo"])
-# Whole runs spend some of their time waiting, so two cores need a third worker. Each has its own PowerShell to warm up.
-SUITE = ["pytest", "--numprocesses=3", "--dist=worksteal"]
+# Whole runs spend some of their time waiting, so two cores keep four workers busy.
+# Each takes whole files, in order, so that a file's fixtures and scripts are warmed up once.
+SUITE = ["pytest", "--numprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
 BESIDE = ThreadPoolExecutor()
 
 
