@@ -15,6 +15,7 @@ def up(tenant, **outputs):
     return tenant.read()
 
 
+@pytest.mark.usefixtures("azd")
 def test_it_registers_the_app_and_a_second_time_changes_nothing(tenant):
     state = up(tenant)
 
@@ -45,6 +46,7 @@ def test_it_runs_by_its_path_with_nothing_installed(tenant, tmp_path):
     assert [app["displayName"] for app in tenant.read()["apps"]] == ["rackready-prod"]
 
 
+@pytest.mark.usefixtures("azd")
 def test_it_grants_a_role_once(tenant):
     entra.main(["register"])
     pipeline = "00000000-0000-0000-0000-000000000001"
