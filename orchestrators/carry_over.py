@@ -9,25 +9,19 @@ The payload says which version an orchestration is, so a host that ignores `new_
 from durabletask.task import OrchestrationContext
 
 from orchestrators.durable import Payload
-from shared.activity import ORCHESTRATION_VERSION, Launch, StageInput, Stamp
+from shared.activity import ORCHESTRATION_VERSION, StageInput, Stamp
 
 
-def launch_in(context: OrchestrationContext, payload: Payload) -> Launch | None:
-    """None if the orchestration has been told to start again."""
-    launch = Launch.model_validate(payload)
-    if launch.version == ORCHESTRATION_VERSION:
-        return launch
-    _start_again(context, launch)
-    return None
+def is_carried_over(context: OrchestrationContext, given: Stamp) -> bool:
+    """If so, the orchestration has been told to start again with `given`, and must return."""
+    if given.version == ORCHESTRATION_VERSION:
+        return False
+    context.continue_as_new(given.payload() | {"version": ORCHESTRATION_VERSION}, new_version=ORCHESTRATION_VERSION)
+    return True
 
 
 def stage_in(context: OrchestrationContext, payload: Payload) -> StageInput | None:
     """None if the child has nothing to do but end."""
-    if Stamp.model_validate(payload).version != ORCHESTRATION_VERSION:
-        _start_again(context, Stamp())
+    if is_carried_over(context, Stamp(version=payload.get("version"))) or "stage" not in payload:
         return None
-    return StageInput.model_validate(payload) if "stage" in payload else None
-
-
-def _start_again(context: OrchestrationContext, given: Stamp) -> None:
-    context.continue_as_new(given.payload() | {"version": ORCHESTRATION_VERSION}, new_version=ORCHESTRATION_VERSION)
+    return StageInput.model_validate(payload)

@@ -20,14 +20,14 @@ class Superseded(Exception):
     """Another host has taken the run up, so this orchestration must do no more."""
 
 
-class Activities:
-    """Calls activities for a run. It is all that an orchestration has until it has opened the run."""
+class Durable[Given: Launch = RunInput]:
+    """Until an orchestration has opened its run, it knows no more of the run than its launch."""
 
-    def __init__(self, context: OrchestrationContext, launch: Launch) -> None:
-        self.context = context
-        self._stamp = Stamp(version=launch.version, resumptions=launch.resumptions).payload()
+    def __init__(self, context: OrchestrationContext, run: Given) -> None:
+        self.context, self.run = context, run
+        self._stamp = Stamp(version=run.version, resumptions=run.resumptions).payload()
         self._retries = RetryPolicy(
-            first_retry_interval=timedelta(seconds=launch.retry_seconds),
+            first_retry_interval=timedelta(seconds=run.retry_seconds),
             backoff_coefficient=2,
             max_number_of_attempts=_ATTEMPTS,
         )
@@ -38,12 +38,6 @@ class Activities:
         if result == SUPERSEDED:
             raise Superseded
         return activity.gives.model_validate(result)
-
-
-class Durable(Activities):
-    def __init__(self, context: OrchestrationContext, run: RunInput) -> None:
-        super().__init__(context, run)
-        self.run = run
 
     @property
     def now(self) -> datetime:

@@ -1,16 +1,15 @@
-"""One node in one stage: a read in plan and verify, and the node's loop in apply."""
+"""One node in one stage: a read in plan and verify, and the node's loop and its after-change hook in apply."""
 
 from typing import assert_never
 
 from durabletask.task import OrchestrationContext
 
-from orchestrators.after_hook import run_after_hook
 from orchestrators.carry_over import stage_in
-from orchestrators.copy import copy_package
 from orchestrators.durable import Durable, Orchestration, Payload
 from orchestrators.node_calls import NodeCalls, guarded
-from orchestrators.waits import await_boot, await_repair, await_window, current_opening
+from orchestrators.waits import await_boot, await_copy, await_repair, await_window, current_opening
 from shared.activity import ARRIVE, DEPART, Opening, Tally, Visit
+from shared.loop.after_hook import after_hook_call, after_wait, outcome_to_tell
 from shared.loop.next_phase import Conditions, after_read, choose_work, next_phase
 from shared.loop.phases import (
     Applying,
@@ -20,9 +19,11 @@ from shared.loop.phases import (
     Draining,
     Finished,
     Holding,
+    NotSent,
     Phase,
     Rejoining,
     Repairing,
+    Replied,
     Rereading,
     Result,
     Resuming,
@@ -32,6 +33,8 @@ from shared.loop.waves import has_failed
 from shared.run.record import Stage
 from shared.run.state import Assessment
 from shared.run.timeline import Work
+
+_HOOK_ATTEMPTS = 3
 
 
 def visit_node(context: OrchestrationContext, payload: Payload) -> Orchestration[Payload | None]:
@@ -58,7 +61,7 @@ def _apply(node: NodeCalls, rejoining: Rejoining | None) -> Orchestration[None]:
     while True:
         progress = yield from _loop(node, progress, rejoining)
         if node.owes_hook:
-            yield from run_after_hook(node)
+            yield from _run_after_hook(node)
         state = node.state
         if not (state.assessment and state.awaits_window) or state.error or state.hook_error:
             return
@@ -97,7 +100,7 @@ def _carry_out(node: NodeCalls, phase: Phase, found: Assessment, opening: Openin
         case Rereading():
             return node.read()
         case Copying():
-            return copy_package(node, found.reading_id)
+            return await_copy(node, found.reading_id)
         case Holding():
             return await_window(node, opening)
         case Draining():
@@ -113,3 +116,29 @@ def _carry_out(node: NodeCalls, phase: Phase, found: Assessment, opening: Openin
 def _conditions(node: NodeCalls, opening: Opening | None) -> Conditions:
     window_is_open = opening is None or node.durable.now >= opening.opens
     return Conditions(node.durable.run.policy, window_is_open, node.cancelled)
+
+
+def _run_after_hook(node: NodeCalls) -> Orchestration[None]:
+    """The hook runs however the loop has ended. It is sent again only if the node says that it has not begun."""
+    if node.state.shut_out:
+        node.state = after_hook_call(node.state, NotSent("the run was shut out of the node", shut_out=True))
+        return
+    yield from node.note_progress()
+
+    for attempt in range(1, _HOOK_ATTEMPTS + 1):
+        assert node.state.assessment
+        found = node.state.assessment
+        # A node that has moved turns down a hook that would be told "ready", and the last try must not be turned down.
+        state = node.state if attempt < _HOOK_ATTEMPTS else node.state.model_copy(update={"needs_read": True})
+        outcome = outcome_to_tell(state, node.cancelled)
+        result = yield from guarded(node.change(Work.HOOK, found, None, for_hook=True, outcome=outcome))
+        node.state = after_hook_call(node.state, result)
+        if not isinstance(result, Replied) or result.assessment.acted:
+            break
+
+    if isinstance(result, Replied) and result.restarting:
+        result = yield from guarded(await_boot(node, result.assessment, found.boot))
+        node.state = after_wait(node.state, result)
+    # The hooks may have paused and resumed a member, and the next member must not go while its storage repairs.
+    if isinstance(result, Replied) and result.assessment.awaits_repair and not node.cancelled:
+        node.state = after_wait(node.state, (yield from guarded(await_repair(node, result.assessment))))

@@ -1,9 +1,10 @@
 """The calls to one node during one stage. Each ends in a result that the loop understands."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from durabletask.task import TaskFailedError
@@ -11,7 +12,7 @@ from durabletask.task import TaskFailedError
 from orchestrators.durable import Durable, Orchestration, explain
 from orchestrators.remote_call import RemoteCall
 from shared.activity import ASSESS, DISCARD_CALL, NOTE_PROGRESS, Call, CallRef, Departure, Received, Visit
-from shared.loop.pace import boot_poll_delays, poll_delays, probe_delays, probe_poll_delays
+from shared.loop.pace import Pace
 from shared.loop.phases import CallResult, Cancelled, NoAnswer, NotSent, Pass, Replied
 from shared.options.hooks import Hook
 from shared.run.record import Stage
@@ -63,7 +64,6 @@ class NodeCalls:
         """The read waits for a change that is still running, brings its outcome, and keeps it from starting later."""
         seconds = self._timing.call_deadline_seconds if open_change else self._timing.restart_timeout_seconds
         result = yield from self.probe_until(
-            lambda _: True,
             _FACTS,
             0,
             self.durable.after(seconds),
@@ -79,35 +79,37 @@ class NodeCalls:
     def read(self) -> Orchestration[CallResult]:
         """A node that has already been given up on gets one short try."""
         if self.state.error and self.state.needs_read:
-            return (yield from self.probe_until(lambda _: True, _FACTS, 0, self.durable.now))
+            return (yield from self.probe_until(_FACTS, 0, self.durable.now))
         for _ in range(_READ_ATTEMPTS):
-            call = self._new_call(Work.READ, _FACTS)
-            result = yield from self._exchange(call, poll_delays, self._timing.call_deadline_seconds)
+            remote = self._new_call(Work.READ, _FACTS)
+            yield from remote.see_through(Pace.POLLS, self._timing.call_deadline_seconds)
+            result = yield from self._result_of(remote)
             if not isinstance(result, NoAnswer) or result.shut_out:
                 break
         return result
 
     def probe_until(
         self,
-        is_over: Callable[[Replied], bool],
         awaited: str,
         first_delay: float,
         deadline: datetime,
+        is_over: Callable[[Replied], bool] = lambda _: True,
         **details: Any,
     ) -> Orchestration[CallResult]:
         """Reads that are given up on early, since one sent to a node that is going down may never be answered.
 
         The last one starts at the deadline, so that a node has all of its time.
         """
-        since, polls = self.durable.now, boot_poll_delays
-        for delay in probe_delays(first_delay, self._timing.poll_seconds):
+        since, polls = self.durable.now, Pace.FIRST_PROBE_POLLS
+        for delay in chain([first_delay], Pace.PROBES.delays(self._timing.poll_seconds)):
             yield from self.durable.sleep(delay, not_past=deadline)
             is_last = self.durable.now >= deadline
-            call = self._new_call(Work.READ, awaited, waiting_since=since, **details)
-            result = yield from self._exchange(call, polls, self._probe_seconds)
-            if is_last or (is_over(result) if isinstance(result, Replied) else _ends_asking(result)):
+            remote = self._new_call(Work.READ, awaited, waiting_since=since, **details)
+            yield from remote.see_through(polls, self._probe_seconds)
+            result = yield from self._result_of(remote)
+            if is_last or ends_asking(result) or (isinstance(result, Replied) and is_over(result)):
                 break
-            polls = probe_poll_delays
+            polls = Pace.PROBE_POLLS
         return result
 
     def change(
@@ -115,7 +117,7 @@ class NodeCalls:
     ) -> Orchestration[CallResult]:
         """If the reply does not come, a read asks the node what became of the change."""
         timing, may_restart = self._timing, activity is Work.HOOK or (work is not None and work.restart)
-        call = self._new_call(
+        remote = self._new_call(
             activity,
             _AWAITED[activity],
             basis=found.reading_id,
@@ -124,21 +126,19 @@ class NodeCalls:
             pass_number=self.state.passes + (work is not None and work.changes),
             **details,
         )
-        remote, deadline = RemoteCall(self.durable, call), self.durable.after(timing.call_deadline_seconds)
+        deadline = self.durable.after(timing.call_deadline_seconds)
         yield from remote.start(deadline)
         # A restart can take the reply with it, and Arc then shows the script as running for good.
         overdue = self.durable.after(timing.usual_call_seconds + timing.restart_settle_seconds)
-        yield from remote.wait(poll_delays(timing.poll_seconds), min(overdue, deadline) if may_restart else deadline)
+        yield from remote.wait(Pace.POLLS, min(overdue, deadline) if may_restart else deadline)
 
         if remote.is_open:  # Discarding it now could kill the script halfway.
-            result = yield from self._result_of(remote)
-            result = yield from self._ask_after(call, result, 0, deadline)
+            result = yield from self._outcome_of(remote, 0, deadline)
             yield from remote.discard()
         else:
             yield from remote.discard()
-            result = yield from self._result_of(remote)
             settle = timing.restart_settle_seconds if may_restart else 0
-            result = yield from self._ask_after(call, result, settle, self.durable.now)
+            result = yield from self._outcome_of(remote, settle, self.durable.now)
         if isinstance(result, Replied) and result.status is Status.TAKEN and result.assessment.hold:
             result = yield from self._outwait(result.assessment.hold)
         return _beside(found, result)
@@ -149,15 +149,12 @@ class NodeCalls:
         def has_shown_itself(reply: Replied) -> bool:
             return reply.assessment.hold is None or reply.assessment.hold.renewed != hold.renewed
 
-        def has_expired(reply: Replied) -> bool:
-            return reply.assessment.hold is not None and reply.assessment.hold.seconds <= 0
+        def is_over(reply: Replied) -> bool:
+            has_expired = reply.assessment.hold is not None and reply.assessment.hold.seconds <= 0
+            return has_expired or has_shown_itself(reply)
 
-        result = yield from self.probe_until(
-            lambda reply: has_shown_itself(reply) or has_expired(reply),
-            f"run {hold.run}, which holds the node",
-            self._timing.poll_seconds,
-            self.durable.after(hold.seconds),
-        )
+        awaited, deadline = f"run {hold.run}, which holds the node", self.durable.after(hold.seconds)
+        result = yield from self.probe_until(awaited, self._timing.poll_seconds, deadline, is_over)
         if not isinstance(result, Replied):
             return result
         if has_shown_itself(result):
@@ -165,13 +162,11 @@ class NodeCalls:
             return NotSent(f"Run {hold.run} was changing this node, so this run has left it. {advice}", shut_out=True)
         return replace(result, status=Status.TAKEN, problem=f"run {hold.run} held the node")
 
-    def _ask_after(
-        self, change: Call, result: CallResult, first_delay: float, may_run_until: datetime
-    ) -> Orchestration[CallResult]:
+    def _outcome_of(self, remote: RemoteCall, first_delay: float, may_run_until: datetime) -> Orchestration[CallResult]:
+        change, result = remote.call, (yield from self._result_of(remote))
         if not isinstance(result, NoAnswer) or result.shut_out:
             return result
         answer = yield from self.probe_until(
-            lambda _: True,
             change.waiting_for,
             first_delay,
             max(may_run_until, self.durable.after(self._timing.restart_timeout_seconds)),
@@ -189,10 +184,10 @@ class NodeCalls:
     def note(self, activity: Work, started: datetime, problem: str | None = None) -> None:
         self.timeline.append(Span(activity=activity, started=started, ended=self.durable.now, problem=problem))
 
-    def _new_call(self, activity: Work, awaited: str, **details: Any) -> Call:
+    def _new_call(self, activity: Work, awaited: str, **details: Any) -> RemoteCall:
         now, state = self.durable.now, self.state
         defaults = {"waiting_since": now, "pass_number": state.passes, "out_of_service": state.is_out_of_service}
-        return Call(
+        call = Call(
             **dict(self.visit),
             nonce=new_nonce(now, self.durable.context.new_uuid()),
             activity=activity,
@@ -203,21 +198,7 @@ class NodeCalls:
             had_password=state.assessment is not None and not state.assessment.lacks_password,
             **defaults | details,
         )
-
-    def _see_through(
-        self, call: Call, delays: Callable[[float], Iterator[float]], seconds: float
-    ) -> Orchestration[RemoteCall]:
-        remote = RemoteCall(self.durable, call)
-        deadline = self.durable.after(min(seconds, self._timing.call_deadline_seconds))
-        yield from remote.start(deadline)
-        yield from remote.wait(delays(self._timing.poll_seconds), deadline)
-        yield from remote.discard()
-        return remote
-
-    def _exchange(
-        self, call: Call, delays: Callable[[float], Iterator[float]], seconds: float
-    ) -> Orchestration[CallResult]:
-        return (yield from self._result_of((yield from self._see_through(call, delays, seconds))))
+        return RemoteCall(self.durable, call)
 
     def _result_of(self, remote: RemoteCall) -> Orchestration[CallResult]:
         call, received_at, place = remote.call, self.durable.now, len(self.timeline)
@@ -238,10 +219,9 @@ class NodeCalls:
                 known_reply=self.first_reply,
             )
             assessed = yield from self.durable.call(ASSESS, received)
-            result, self.first_reply = (
-                assessed.result,
-                self.first_reply or (received.pages if assessed.is_whole else ()),
-            )
+            result = assessed.result
+            if assessed.is_whole and not self.first_reply:
+                self.first_reply = received.pages
         elif isinstance(result, NotSent) and call.basis and last is not remote:  # The change itself was sent.
             result = NoAnswer(result.problem, result.shut_out)
         span = Span(activity=call.activity, started=call.issued_at, ended=received_at, problem=_problem_of(result))
@@ -253,13 +233,13 @@ class NodeCalls:
         started = self.durable.now
         seconds = self._probe_seconds if self.visit.stage is Stage.APPLY else self._timing.call_deadline_seconds
         for _ in range(_PAGE_ATTEMPTS):
-            call = self._new_call(
+            remote = self._new_call(
                 Work.READ,
                 f"page {number} of the reply",
                 page=PageQuery(reply=of.nonce, number=number),
                 follows_change=of.follows_change or of.basis is not None,
             )
-            remote = yield from self._see_through(call, poll_delays, seconds)
+            yield from remote.see_through(Pace.POLLS, seconds)
             if not isinstance(remote.failure, NoAnswer) or remote.failure.shut_out:
                 break
         self.note(Work.READ, started)
@@ -273,19 +253,17 @@ def guarded[T](work: Orchestration[T]) -> Orchestration[T | NoAnswer]:
         return NoAnswer(f"Stopped on an unexpected error: {explain(error)}")
 
 
+def ends_asking(result: CallResult) -> bool:
+    return isinstance(result, Cancelled) or (not isinstance(result, Replied) and result.shut_out)
+
+
 def _beside(earlier: Assessment, result: CallResult) -> CallResult:
-    return (
-        replace(result, ports_changed=result.assessment.ports != earlier.ports)
-        if isinstance(result, Replied)
-        else result
-    )
+    if not isinstance(result, Replied):
+        return result
+    return replace(result, ports_changed=result.assessment.ports != earlier.ports)
 
 
 def _problem_of(result: CallResult) -> str | None:
     if isinstance(result, Cancelled):
         return "cancelled"
     return (result.problem or result.delivery_error) if isinstance(result, Replied) else result.problem
-
-
-def _ends_asking(result: NotSent | NoAnswer | Cancelled) -> bool:
-    return isinstance(result, Cancelled) or result.shut_out

@@ -1,12 +1,11 @@
 """One script on one node: start it, alternate timers and polls, let go of it."""
 
-from collections.abc import Iterator
 from datetime import datetime
 
 from orchestrators.durable import Durable, Orchestration
 from shared.activity import DISCARD_CALL, POLL_CALL, START_CALL, Call, CallProgress, CallRef
 from shared.loop.answers import Done, Pending, Refused, Unknown
-from shared.loop.pace import start_delays
+from shared.loop.pace import Pace
 from shared.loop.phases import Cancelled, NoAnswer, NotSent
 from shared.run.record import Stage
 
@@ -41,11 +40,18 @@ class RemoteCall:
             case Pending():
                 return NoAnswer("no result came in time (the script had not ended)")
 
+    def see_through(self, pace: Pace, seconds: float) -> Orchestration[None]:
+        """Only for a read, which can be killed at any line."""
+        deadline = self._durable.after(min(seconds, self._durable.run.timing.call_deadline_seconds))
+        yield from self.start(deadline)
+        yield from self.wait(pace, deadline)
+        yield from self.discard()
+
     def start(self, deadline: datetime) -> Orchestration[None]:
         durable, timing = self._durable, self._durable.run.timing
         # While we are changing a node, it may well be out of reach for as long as a restart takes.
         patient_until = durable.after(timing.restart_timeout_seconds if self.call.stage is Stage.APPLY else 0)
-        for delay in start_delays(timing.poll_seconds):
+        for delay in Pace.STARTS.delays(timing.poll_seconds):
             progress = self.progress = yield from durable.call(START_CALL, self.call)
             is_away = isinstance(progress.answer, Refused) and not progress.answer.lasting and not progress.cancelled
             try_again = isinstance(progress.answer, Unknown) or (is_away and durable.now < patient_until)
@@ -54,8 +60,9 @@ class RemoteCall:
             yield from durable.sleep(max(delay, progress.pause), not_past=deadline)
         self._was_sent, self.password_problem = not isinstance(progress.answer, Refused), progress.password_problem
 
-    def wait(self, delays: Iterator[float], until: datetime) -> Orchestration[None]:
+    def wait(self, pace: Pace, until: datetime) -> Orchestration[None]:
         """A cancel ends the wait for a read. Nobody walks away from a change."""
+        delays = pace.delays(self._durable.run.timing.poll_seconds)
         may_abandon = self.call.basis is None and not self.call.outlasts_cancel
         while self.is_open and self._durable.now < until:
             if self.progress.cancelled and may_abandon:

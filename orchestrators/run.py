@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from durabletask.task import OrchestrationContext
 
-from orchestrators.carry_over import launch_in
-from orchestrators.durable import Activities, Durable, Orchestration, Payload, Superseded, explain
+from orchestrators.carry_over import is_carried_over
+from orchestrators.durable import Durable, Orchestration, Payload, Superseded, explain
 from orchestrators.fan_out import visit
 from shared.activity import (
     ENTER_STAGE,
@@ -19,6 +19,7 @@ from shared.activity import (
     WRITE_REPORT,
     Ending,
     Gate,
+    Launch,
     Opened,
     RunRef,
     StageChange,
@@ -32,16 +33,17 @@ _NOT_APPROVED = {Answer.REJECT: Outcome.REJECTED, Answer.EXPIRE: Outcome.EXPIRED
 
 def run_site(context: OrchestrationContext, payload: Payload) -> Orchestration[Payload | None]:
     """Each stage goes by the record store, so a run that has begun is taken up where it stands."""
-    if (launch := launch_in(context, payload)) is None:
+    launch = Launch.model_validate(payload)
+    if is_carried_over(context, launch):
         return None
-    activities = Activities(context, launch)
+    durable = Durable(context, launch)
     try:
-        opened = yield from activities.call(OPEN_RUN, launch)
+        opened = yield from durable.call(OPEN_RUN, launch)
         ending = yield from _stages(Durable(context, opened.run), opened)
     except Exception as error:
         ending = Ending(run_id=launch.run_id, error=f"The run stopped on an unexpected error: {explain(error)}")
     try:
-        yield from activities.call(WRITE_REPORT, ending)
+        yield from durable.call(WRITE_REPORT, ending)
     except Superseded:
         return SUPERSEDED
     return None
@@ -57,20 +59,16 @@ def _stages(durable: Durable, opened: Opened) -> Orchestration[Ending]:
     plan = yield from durable.call(WRITE_PLAN, RunRef(run_id=run_id))
     if plan.stale:
         return Ending(run_id=run_id, outcome=Outcome.STALE)
+    if durable.run.mode is Mode.PLAN:  # A plan stays as its digest names it.
+        return Ending(run_id=run_id)
     if durable.run.mode is not Mode.APPLY or not plan.waves:
-        return (yield from _end_without_changes(durable))
+        # A verdict needs fresh facts, and one slow node can age the others'.
+        return Ending(run_id=run_id, outcome=None if (yield from _verify(durable)) else Outcome.CANCELLED)
 
     answer = yield from _gate(durable)
     if answer is not Answer.APPROVE:
         return Ending(run_id=run_id, outcome=_NOT_APPROVED[answer])
     return (yield from _roll_out(durable, plan.waves))
-
-
-def _end_without_changes(durable: Durable) -> Orchestration[Ending]:
-    """A verdict needs fresh facts, and one slow node can age the others'. A plan stays as its digest names it."""
-    if durable.run.mode is not Mode.PLAN and not (yield from _verify(durable)):
-        return Ending(run_id=durable.run.run_id, outcome=Outcome.CANCELLED)
-    return Ending(run_id=durable.run.run_id)
 
 
 def _gate(durable: Durable) -> Orchestration[Answer]:

@@ -1,15 +1,28 @@
-"""What a node waits for between changes: its new boot, its cluster's storage, and the maintenance window."""
+"""What a node waits for between changes: its new boot, its cluster's storage, its package, and the window."""
 
 from datetime import UTC, datetime
 
 from durabletask.task import TaskFailedError
 
-from orchestrators.durable import Orchestration, explain
-from orchestrators.node_calls import NodeCalls
-from shared.activity import CANCEL_EVENT, FIND_WINDOW, NOTE_HOLD, TAKE_TURN, Hold, Opening, WindowQuery
-from shared.loop.phases import CallResult, Cancelled, NoAnswer, NotSent, Replied, WindowOpened
+from orchestrators.durable import Durable, Orchestration, explain
+from orchestrators.node_calls import NodeCalls, ends_asking
+from shared.activity import (
+    CANCEL_EVENT,
+    COPY_PACKAGE,
+    FIND_WINDOW,
+    NOTE_HOLD,
+    TAKE_TURN,
+    Copy,
+    Hold,
+    Opening,
+    WindowQuery,
+)
+from shared.loop.pace import Pace
+from shared.loop.phases import CallResult, Cancelled, CopyFailed, NoAnswer, NotSent, Replied, Result, WindowOpened
 from shared.run.state import Assessment
 from shared.run.timeline import Work
+
+_FIRST_CONTACT_ATTEMPTS = 3
 
 
 def await_boot(node: NodeCalls, found: Assessment, old_boot: str) -> Orchestration[CallResult]:
@@ -22,12 +35,12 @@ def await_boot(node: NodeCalls, found: Assessment, old_boot: str) -> Orchestrati
     started, timing = node.durable.now, node.durable.run.timing
     timeout = timing.restart_timeout_seconds
     result = yield from node.probe_until(
-        has_booted, "the new boot", timing.restart_settle_seconds, node.durable.after(timeout), for_hook=node.owes_hook
+        "the new boot", timing.restart_settle_seconds, node.durable.after(timeout), has_booted, for_hook=node.owes_hook
     )
     told = f"The node was told to restart over {_in_words(timeout)} ago"
     if isinstance(result, Replied) and not has_booted(result):
         result = NoAnswer(f"{told}, and is still in the same boot. Look at its console")
-    elif not isinstance(result, Replied | Cancelled) and not result.shut_out:
+    elif not isinstance(result, Replied) and not ends_asking(result):
         result = NoAnswer(f"{told}, and has not answered since. Look at its console")
     node.note(Work.BOOT, started, result.problem if isinstance(result, NoAnswer) else None)
     return result
@@ -37,13 +50,41 @@ def await_repair(node: NodeCalls, found: Assessment) -> Orchestration[CallResult
     timing = node.durable.run.timing
     timeout = timing.repair_timeout_seconds
     result = yield from node.probe_until(
-        lambda reply: not reply.assessment.repairing, "storage repair", timing.poll_seconds, node.durable.after(timeout)
+        "storage repair", timing.poll_seconds, node.durable.after(timeout), lambda reply: not reply.assessment.repairing
     )
-    if isinstance(result, Cancelled) or (not isinstance(result, Replied) and result.shut_out):
+    if ends_asking(result):
         return result
     if repairing := (result.assessment if isinstance(result, Replied) else found).repairing:
         return NoAnswer(f"The cluster's storage is not healthy {_in_words(timeout)} after the resume: {repairing}")
     return result
+
+
+def await_copy(node: NodeCalls, basis: str) -> Orchestration[Result]:
+    """The package is copied a stretch at a time, and resumed after a break."""
+    copy = Copy(**dict(node.visit), basis=basis, since=node.durable.now, pass_number=node.state.passes)
+    result = yield from _in_stretches(node.durable, copy)
+    problem = "The copy was cancelled. The next run resumes it" if isinstance(result, Cancelled) else None
+    node.note(Work.DELIVER, copy.since, result.problem if isinstance(result, CopyFailed | NotSent) else problem)
+    return result
+
+
+def _in_stretches(durable: Durable, copy: Copy) -> Orchestration[Result]:
+    """Once the node has answered, a break may last as long as a restart."""
+    timing = durable.run.timing
+    furthest, attempts, patient_until, delays = -1, 0, durable.now, Pace.POLLS.delays(timing.poll_seconds)
+    while True:
+        try:
+            progress = yield from durable.call(COPY_PACKAGE, copy)
+        except TaskFailedError as error:
+            return CopyFailed(f"The package could not be copied: {explain(error)}")
+        attempts += 1
+        if has_advanced := progress.copied is not None and progress.copied > furthest:
+            furthest, delays = progress.copied or 0, Pace.POLLS.delays(timing.poll_seconds)
+            patient_until = durable.after(timing.restart_timeout_seconds)
+        if not progress.may_go_on or (attempts >= _FIRST_CONTACT_ATTEMPTS and durable.now >= patient_until):
+            return progress.result
+        if not has_advanced:
+            yield from durable.sleep(next(delays))
 
 
 def current_opening(node: NodeCalls, known: Opening | None) -> Orchestration[Opening | None]:

@@ -13,7 +13,7 @@ from shared.clients import Clients
 from shared.clients.transport import Command
 from shared.facts.node import Node, Target
 from shared.loop.answers import Done, Pending, Refused, Unknown
-from shared.loop.pace import poll_delays, start_delays
+from shared.loop.pace import Pace
 from shared.report.text import count
 from shared.scripts.assembly import page_script
 from shared.scripts.framing import DamagedOutput, Page, find_page, join_pages, without_pages
@@ -67,16 +67,16 @@ class DirectCalls:
 
     def _call(self, target: Target, script: str, request: Request, secrets: str = "") -> tuple[Done, Page]:
         command = Command(request.nonce, script, as_parameter(request), secrets or as_parameter(Secrets()))
-        pace, deadline = self._settings.poll_seconds, time.monotonic() + self._settings.call_deadline_seconds
+        interval, deadline = self._settings.poll_seconds, time.monotonic() + self._settings.call_deadline_seconds
         result: Pending | Done | Unknown | Refused
         try:
-            result, delays = self._arc.start(target, command), start_delays(pace)
+            result, delays = self._arc.start(target, command), Pace.STARTS.delays(interval)
             while isinstance(result, Unknown):
                 self._wait(result, delays, deadline)
                 result = self._arc.start(target, command)
             if isinstance(result, Refused):
                 raise NoReply(result.reason)
-            delays = poll_delays(pace)
+            delays = Pace.POLLS.delays(interval)
             while not isinstance(result, Done):
                 self._wait(result, delays, deadline)
                 result = self._arc.poll(target, command.nonce)

@@ -21,15 +21,20 @@ def after_hook_call(state: NodeState, result: CallResult) -> NodeState:
         case Replied(found, problem=problem) if found.acted:
             return after_read(state, result).model_copy(update={"hook_error": problem})
         case Replied(problem=problem):
-            return after_read(state, result).model_copy(update={"hook_error": did_not_run(problem)})
+            return after_read(state, result).model_copy(update={"hook_error": _did_not_run(problem)})
         case NotSent(problem, shut_out):
-            return state.model_copy(update={"hook_error": did_not_run(problem), "shut_out": shut_out})
+            return state.model_copy(update={"hook_error": _did_not_run(problem), "shut_out": shut_out})
         case NoAnswer(problem, shut_out):
             error = f"{Hook.AFTER.label} may not have run: {problem}"
             return state.model_copy(update={"hook_error": error, "shut_out": shut_out, "needs_read": True})
         case Cancelled():
-            return state.model_copy(update={"hook_error": did_not_run("the run was cancelled")})
+            return state.model_copy(update={"hook_error": _did_not_run("the run was cancelled")})
 
 
-def did_not_run(why: str | None) -> str:
+def after_wait(state: NodeState, result: CallResult) -> NodeState:
+    """The node's state after the wait for a boot or a repair that its after-change hook has set off."""
+    return after_read(state.failing(result.problem) if isinstance(result, NoAnswer) else state, result)
+
+
+def _did_not_run(why: str | None) -> str:
     return f"{Hook.AFTER.label} could not run: {why}"

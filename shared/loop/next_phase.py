@@ -156,11 +156,6 @@ def after_read(state: NodeState, result: CallResult) -> NodeState:
             return state.model_copy(update={"needs_read": True})
 
 
-def after_wait(state: NodeState, result: CallResult) -> NodeState:
-    """The node's state after the wait for a boot or a repair that its after-change hook has set off."""
-    return after_read(state.failing(result.problem) if isinstance(result, NoAnswer) else state, result)
-
-
 def _is_unharmed(phase: Phase, result: Result, progress: Progress) -> bool:
     """A drained member that nothing is half done on can go back into service, whatever stops its loop."""
     is_change = isinstance(phase, Applying | Draining | Rejoining)

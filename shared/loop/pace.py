@@ -1,6 +1,7 @@
 """How often to ask: soon enough to waste little of the user's time, seldom enough for ARM and for history."""
 
 from collections.abc import Iterator
+from enum import Enum
 from itertools import chain, repeat
 
 from shared.model import Model
@@ -26,29 +27,22 @@ class Timing(Model):
         return cls.model_validate(settings, from_attributes=True)
 
 
-def poll_delays(poll_seconds: float) -> Iterator[float]:
+class Pace(Enum):
+    """The pauses between tries, in poll intervals. The last one is repeated."""
+
+    POLLS = (3, *repeat(1, 15), 2, 4, 8, 16)
     """Polls are steady during the time in which a call usually ends, from one minute to six, and then slow down."""
-    return (poll_seconds * factor for factor in chain([3], repeat(1, 15), [2, 4, 8], repeat(16)))
-
-
-def start_delays(poll_seconds: float) -> Iterator[float]:
-    """The pauses between tries at a call that did not get through, for example to a disconnected node."""
-    return (poll_seconds * factor for factor in chain([3, 4, 8], repeat(16)))
-
-
-def boot_poll_delays(poll_seconds: float) -> Iterator[float]:
+    STARTS = (3, 4, 8, 16)
+    """Tries at a call that did not get through, for example to a disconnected node."""
+    PROBES = (2, 4, 8, 16)
+    """The reads that watch for a boot or a repair. Each such read is a whole call."""
+    FIRST_PROBE_POLLS = (*repeat(3, 12), 9)
     """The first probe is nearly always the one that is answered, so it is watched more closely, for a while."""
-    return (poll_seconds * factor for factor in chain(repeat(3, 12), repeat(9)))
-
-
-def probe_poll_delays(poll_seconds: float) -> Iterator[float]:
+    PROBE_POLLS = (3, 5)
     """A probe waits for a boot too, so its result is no likelier at one time than at another."""
-    return (poll_seconds * factor for factor in chain([3], repeat(5)))
 
-
-def probe_delays(first: float, poll_seconds: float) -> Iterator[float]:
-    """The pauses between the reads that watch for a boot or a repair. Each such read is a whole call."""
-    return chain([first], (poll_seconds * factor for factor in chain([2, 4, 8], repeat(16))))
+    def delays(self, poll_seconds: float) -> Iterator[float]:
+        return (poll_seconds * factor for factor in chain(self.value, repeat(self.value[-1])))
 
 
 def least_poll_seconds(fleet_size: int, calls_per_second: float) -> float:

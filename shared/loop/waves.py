@@ -16,18 +16,13 @@ class Wave(Model):
 
 def plan_waves(assessments: Mapping[int, Assessment], batch_size: int | None) -> tuple[Wave, ...]:
     """A node that an earlier run left out of service goes first. No other member can be spared until it is back."""
-    busy = sorted(
-        (node for node in assessments if assessments[node].has_work), key=lambda node: not _is_out(assessments[node])
-    )
+    out = [node for node, found in assessments.items() if found.drained or found.owes_hook]
+    busy = out + [node for node, found in assessments.items() if found.has_work and node not in out]
     fresh = [node for node in busy if not assessments[node].member]
     batches = [Wave(nodes=batch) for batch in batched(fresh, batch_size or len(fresh) or 1, strict=False)]
     members = [Wave(nodes=(node,), in_service=True) for node in busy if assessments[node].member]
-    urgent = sum(_is_out(assessments[wave.nodes[0]]) for wave in members)
+    urgent = sum(assessments[node].member for node in out)
     return (*members[:urgent], *batches, *members[urgent:])
-
-
-def _is_out(found: Assessment) -> bool:
-    return found.drained or found.owes_hook
 
 
 def failures_allowed(options: RunOptions) -> int | None:
