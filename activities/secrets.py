@@ -7,7 +7,6 @@ from shared.clients.vault import SecretUnavailable, VaultOutage, VaultOutOfReach
 from shared.facts.node import Node, Target
 from shared.facts.sbe_folder import pulls_through_links
 from shared.plan.keys import key_of, waits_for_password
-from shared.plan.password import weakness
 from shared.plan.secret_uses import password_uses, uses_to_approve
 from shared.run.reading import Reading
 from shared.run.timeline import Work
@@ -44,7 +43,7 @@ def _password(clients: Clients, target: Target, secret: SecretReference, call: C
         if call.out_of_service or call.for_hook or (isinstance(outage, VaultOutOfReach) and not call.had_password):
             raise SecretUnavailable(str(outage)) from None
         raise
-    if fault := weakness(password):
+    if fault := local_admin.weakness(password):
         raise SecretUnavailable(f"The secret {secret} {fault}: store another")
     if clients.secret_approvals.lacking(password_uses(target)):
         return Secrets()

@@ -1,8 +1,10 @@
-"""`rackready uninstall`, which removes all that rackready keeps on each node."""
+"""`rackready uninstall`, which removes all that rackready keeps on each node. `uninstall.ps1` is the other end."""
 
 from functools import partial
+from typing import Literal
 
 from azure.core.exceptions import AzureError
+from pydantic import JsonValue
 
 from cli.connection import open_azure
 from cli.onboarding.diagnosis import Diagnosis, conclude, failed, passed
@@ -11,10 +13,14 @@ from cli.options import AsJson, Handoff, Local, MasterFile, Nodes, RunFlags
 from cli.runs.site_runs import site_runs_for
 from shared.clients import Clients
 from shared.clients.records.locks import Held
-from shared.facts.node import Target, UnreadableFact
+from shared.facts.node import Fact, Target, UnreadableFact
 from shared.guards.machine import identity_argument
+from shared.model import Model
+from shared.scripts.assembly import assemble
+from shared.scripts.protocol import Request
 from shared.spec.model import SiteSpec, TemplateSettings
-from shared.work.uninstall import REMOVAL, Obstacle, UninstallRequest, uninstall_script
+
+type Obstacle = Literal["another machine", "held", "hook", "network", "drained", "restart"]
 
 _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
     "another machine": ("it is not the file's machine", "Correct arc_machine_name, serial_number or the MACs"),
@@ -24,6 +30,20 @@ _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
     "drained": ("rackready has paused it in its cluster", "Resume it with `rackready apply`"),
     "restart": ("a restart is due, which it would forget", "Restart it, or let `rackready apply` do so"),
 }
+
+
+class UninstallRequest(Request):
+    identity: JsonValue
+
+
+class Removal(Model):
+    obstacle: Obstacle | None = None
+    """Why nothing was removed."""
+    found: tuple[str, ...] = ()
+    left: tuple[str, ...] = ()
+
+
+REMOVAL = Fact("Removal", Removal)
 
 
 def uninstall(
@@ -47,7 +67,7 @@ def _uninstall(clients: Clients, calls: DirectCalls, target: Target) -> Diagnosi
     request = UninstallRequest(nonce=fresh_nonce(), page_size=calls.page_size, identity=identity)
     try:
         clients.locks.require_free(target.spec.arc)
-        removal = calls.ask(target, uninstall_script(), request).node.fact(REMOVAL)
+        removal = calls.ask(target, assemble("Invoke-UninstallRequest"), request).node.fact(REMOVAL)
     except Held as held:
         if held.run_id is None:
             return failed(name, f"Nothing was removed. {held}", "See to that record")

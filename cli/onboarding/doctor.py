@@ -17,9 +17,9 @@ from shared.clients.store.blob import BlobStore
 from shared.clients.vault import SecretUnavailable, VaultOutage
 from shared.facts.site import DeploymentProgress
 from shared.guards.site import READ_CLUSTERS, READ_DEPLOYMENTS, Registered, Unanswered, clusters_of
-from shared.plan.password import weakness
 from shared.sbe.package import NoPackage, PackageError
 from shared.spec.model import Delivery, NodeSpec, SiteSpec
+from shared.steps.local_admin import weakness
 
 
 def examine(site: SiteSpec, package: Path | None, clients: Clients) -> Iterator[Diagnosis]:

@@ -62,7 +62,7 @@ def _package_at(path: Path | None) -> Package | None:
 
 
 def _probe_node(calls: DirectCalls, target: Target) -> list[Diagnosis]:
-    name, sent = target.spec.name, Probe.of(fresh_nonce(), target, calls.page_size)
+    name, sent = target.spec.name, Probe(fresh_nonce(), target, calls.page_size)
     try:
         answer = calls.ask(target, sent.script, sent.request, sent.secrets)
     except NoReply as no_reply:

@@ -54,6 +54,7 @@ def judge(target: Target, nonce: str, reading: Reading, approved: Reading | None
     node = reading.of(target)
     changes, deliveries = changes_and_deliveries(reading.items)
     is_guarded = any(item.step == GUARD and item.action is Action.BLOCKED for item in reading.items)
+    is_stranger = any(item.key == (GUARD, IDENTITY) for item in reading.items)
     may_restart = not is_guarded and not target.is_unattended
     restarts = reading.restart_required if may_restart else ()
     has_changes = bool(tasks_for(changes)) or any(isinstance(restart, ServiceRestart) for restart in restarts)
@@ -72,7 +73,7 @@ def judge(target: Target, nonce: str, reading: Reading, approved: Reading | None
         only_lasting_faults=bool(unsettled) and not unforeseen,
         changes=has_changes,
         disruptive=any(item.disruptive for item in changes),
-        restart=any(isinstance(restart, SystemRestart) for restart in restarts),
+        restart=may_restart and _needs_reboot(reading),
         may_restart=may_restart and _expects_reboot(reading) and _expects_reboot(approved or reading),
         may_undo=ports is not None and ports.undo_pending,
         ports=reply.fingerprint if (reply := node.facts.get(PORTS.name)) else None,
@@ -82,7 +83,7 @@ def judge(target: Target, nonce: str, reading: Reading, approved: Reading | None
         lacks_password=reading.password_problem is not None,
         unapproved=_drift(target, reading, approved, has_acted) if approved else None,
         member=_is_member(node),
-        drained=health.drained_by_us and not _is_stranger(reading.items) and not target.is_unattended,
+        drained=health.drained_by_us and not is_stranger and not target.is_unattended,
         paused=health.state == "Paused" or health.drained_by_us,
         owes_hook=bool(owed),
         hold=reading.reply.hold,
@@ -126,10 +127,6 @@ def _is_left_alone(node: Node) -> bool:
         return hands_off(node) is not None
     except UnreadableFact:
         return True
-
-
-def _is_stranger(items: Sequence[Item]) -> bool:
-    return any(item.key == (GUARD, IDENTITY) for item in items)
 
 
 def _needs_reboot(reading: Reading) -> bool:

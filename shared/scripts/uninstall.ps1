@@ -1,4 +1,4 @@
-# All that we keep on a node, and removing it. shared/work/uninstall.py is the other end.
+# All that we keep on a node, and removing it. cli/commands/uninstall.py is the other end.
 
 function Get-KeptState {
     if (Test-Path -LiteralPath (Get-StateRoot)) { "the folder $env:ProgramFiles\rackready" }

@@ -9,12 +9,19 @@ from shared.facts.node import Fact, Node
 from shared.facts.secret_use import recipients
 from shared.items import Action, Item, Operation
 from shared.model import Model
-from shared.scripts.sealing import NodeKey
+from shared.scripts.sealing import LONGEST_BYTES, NodeKey
 from shared.steps.step import Step
 
 SECRET = "secret"
 """The ID of the item that says where the secret would go."""
 _FIRST_ORDINARY_RID = 1000
+_SHORTEST_PASSWORD = 14
+_CHARACTER_CLASSES = {
+    "an upper-case letter": str.isupper,
+    "a lower-case letter": str.islower,
+    "a digit": str.isdigit,
+    "a special character": lambda character: not character.isalnum(),
+}
 _NOT_CHECKED = "not checked yet"
 _NOT_APPROVED = "The password is not checked yet, because no plan has been approved that sends this secret here."
 _NOTES = {
@@ -172,6 +179,17 @@ def _why_no_password(node: Node, account: LocalAccount | None) -> str | None:
         return f"{_NOT_APPROVED} A schedule's approval does not count: run apply." if node.is_unattended else None
     if account and account.awaits_password:
         return "The node was not given the secret, so it could not check the password."
+    return None
+
+
+def weakness(password: str) -> str | None:
+    """Which of the deployment's rules the password breaks. It says no more about the password than that."""
+    if len(password) < _SHORTEST_PASSWORD:
+        return f"is shorter than {_SHORTEST_PASSWORD} characters"
+    if len(password.encode()) > LONGEST_BYTES:
+        return f"is longer than {LONGEST_BYTES} bytes"
+    if not all(any(map(belongs, password)) for belongs in _CHARACTER_CLASSES.values()):
+        return f"lacks one of the four character classes ({', '.join(_CHARACTER_CLASSES)})"
     return None
 
 

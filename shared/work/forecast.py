@@ -38,15 +38,11 @@ type Compared = Mapping[int, tuple[Assessment, Sequence[Item]]]
 
 
 def site_forecast(nodes: Compared, options: RunOptions) -> Forecast | None:
-    policy = Policy.model_validate(options, from_attributes=True)
-    each = {index: node_forecast(found, items, policy) for index, (found, items) in nodes.items() if found.has_work}
-    return forecast(_waves(nodes, options), each)
-
-
-def forecast(waves: Sequence[Wave], nodes: Mapping[int, Forecast]) -> Forecast | None:
     """A wave takes as long as its slowest node."""
-    minutes = sum(max(nodes[node].minutes for node in wave.nodes) for wave in waves)
-    return Forecast(minutes=minutes, restarts=max(node.restarts for node in nodes.values())) if waves else None
+    policy = Policy.model_validate(options, from_attributes=True)
+    waves = [[node_forecast(*nodes[index], policy) for index in wave.nodes] for wave in _waves(nodes, options)]
+    minutes = sum(max(node.minutes for node in wave) for wave in waves)
+    return Forecast(minutes=minutes, restarts=max(node.restarts for wave in waves for node in wave)) if waves else None
 
 
 def node_forecast(found: Assessment, items: Sequence[Item], policy: Policy) -> Forecast:

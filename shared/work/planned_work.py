@@ -1,6 +1,6 @@
 """All that a node can be sent once its plan is approved, worked out from the reading that the plan was made of."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from shared.facts.node import Target
@@ -50,20 +50,17 @@ class PlannedWork:
     @property
     def functions(self) -> set[str]:
         """Every changing script of a run holds all these functions, so there is one script to review and to hash."""
-        return {task.function for tasks in self.tasks.values() for task in tasks} | set(self._repairs())
+        functions = {task.function for tasks in self.tasks.values() for task in tasks}
+        if any(item.step == drivers.NAME and item.is_planned for item in self._items):
+            for step in steps_for(self._target):
+                if not (self.assessment.member and step.before_deployment_only):
+                    functions.update(step.repairs)
+        return functions
 
     def _first_pass(self) -> Pass:
         undrained = self.assessment.model_copy(update={"member": False, "drained": False})
         phase = choose_work(Progress(undrained), Conditions(self._policy), is_copied=True)
         return phase.work if isinstance(phase, Applying) else Pass()
-
-    def _repairs(self) -> Iterable[str]:
-        if not any(item.step == drivers.NAME and item.is_planned for item in self._items):
-            return ()
-        steps = (
-            step for step in steps_for(self._target) if not (self.assessment.member and step.before_deployment_only)
-        )
-        return (function for step in steps for function in step.repairs)
 
 
 def _as_if_due(items: Sequence[Item]) -> list[Item]:

@@ -2,7 +2,6 @@
 
 import base64
 import random
-from dataclasses import dataclass
 
 from shared.facts.node import Fact, Target
 from shared.model import Model
@@ -58,21 +57,13 @@ class _NoSecrets(Model):
     password_version: str = "none"
 
 
-@dataclass(frozen=True)
 class Probe:
-    request: _FilledRequest
-    script: str
-    secrets: str
-
-    @classmethod
-    def of(cls, nonce: str, target: Target, page_size: int) -> "Probe":
+    def __init__(self, nonce: str, target: Target, page_size: int) -> None:
         own = (FactQuery(name=fact.name) for fact in (SHELL, ARRIVED, COMMANDS, KEPT))
         facts = (*read_request(nonce, target, steps_for(target), page_size).facts, *own)
-        return cls(
-            _FilledRequest(nonce=nonce, page_size=page_size, facts=facts, filler=_filler(_REQUEST_FILLER)),
-            assemble("Invoke-ProbeRequest", readers_of(facts), texts={"ChangingCode": changing_code()}),
-            as_parameter(_NoSecrets(filler=_filler(_SECRETS_FILLER))),
-        )
+        self.request = _FilledRequest(nonce=nonce, page_size=page_size, facts=facts, filler=_filler(_REQUEST_FILLER))
+        self.script = assemble("Invoke-ProbeRequest", readers_of(facts), texts={"ChangingCode": changing_code()})
+        self.secrets = as_parameter(_NoSecrets(filler=_filler(_SECRETS_FILLER)))
 
     @property
     def sent(self) -> Arrived:

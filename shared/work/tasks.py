@@ -20,23 +20,15 @@ RESUME = Task(function="Resume-Member", label="Resuming")
 _STILL_DRAINED = Task(function="Assert-MemberDrained", label="The check of the cluster")
 RESTART_SERVICES = Task(function="Restart-RequestedServices", label="Restarting services")
 RESTART = Task(function="Start-NodeRestart", label="The restart", disruptive=True)
+_ALWAYS_THE_SAME = {Work.RESTART: (_STILL_DRAINED, RESTART), Work.DRAIN: (DRAIN,), Work.RESUME: (RESUME,)}
 
 
 def tasks_of(work: Work, items: Sequence[Item]) -> tuple[Task, ...]:
     changes, deliveries = changes_and_deliveries(items)
-    match work:
-        case Work.APPLY:
-            check = [_STILL_DRAINED] if any(item.disruptive for item in changes) else []
-            return (*check, *tasks_for(changes), RESTART_SERVICES)
-        case Work.DELIVER:
-            return tasks_for(deliveries)
-        case Work.RESTART:
-            return (_STILL_DRAINED, RESTART)
-        case Work.DRAIN:
-            return (DRAIN,)
-        case Work.RESUME:
-            return (RESUME,)
-    raise ValueError(f"{work} changes nothing")
+    if work is Work.APPLY:
+        check = [_STILL_DRAINED] if any(item.disruptive for item in changes) else []
+        return (*check, *tasks_for(changes), RESTART_SERVICES)
+    return tasks_for(deliveries) if work is Work.DELIVER else _ALWAYS_THE_SAME[work]
 
 
 def tasks_of_pass(
@@ -58,7 +50,7 @@ def leaves_work(tasks: Sequence[Task], items: Sequence[Item], options: RunOption
         return False
     covered = {item for task in tasks for item in task.items}
     waiting = (item for item in items if item.is_planned and (item.operation or item.withheld_operation))
-    return any((item.step, item.id) not in covered for item in waiting)
+    return any(item.key not in covered for item in waiting)
 
 
 def may_be_restarting(reply: Reply) -> bool:

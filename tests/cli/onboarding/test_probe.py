@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from cli.commands.uninstall import uninstall_from
+from cli.commands.uninstall import UninstallRequest, uninstall_from
 from cli.onboarding.probe import check_commands, probe
 from sandbox.azure import agent
 from sandbox.azure import commands as run_commands
@@ -22,7 +22,6 @@ from shared.scripts.protocol import FactQuery, Request, Status, as_parameter
 from shared.steps import network, time
 from shared.steps.order import steps_for
 from shared.work.probe import Probe
-from shared.work.uninstall import UninstallRequest, uninstall_script
 from tests.support.bench import node_from, task
 from tests.support.sites import node_spec, site_spec
 
@@ -107,7 +106,7 @@ def test_a_probe_is_as_large_as_a_large_change_and_its_reply_is_one_page(bench):
     disks = {f"data{number}": {"partition_style": "GPT"} for number in range(1, 25)}
     target = Target(spec=node_spec(), options=RunOptions(clear_storage=True, rename_adapters=True))
     node = bench(steps_for(target), target=target, machine={"disks": disks})
-    change, sent = node.change_request(tasks_for(node.plan())), Probe.of("probe", target, 3900)
+    change, sent = node.change_request(tasks_for(node.plan())), Probe("probe", target, 3900)
     parameters = {"EncodedRequest": as_parameter(sent.request), "EncodedSecrets": sent.secrets}
 
     assert sum(each.function == "Clear-LeftoverDisk" for each in change.change.tasks) == 24
@@ -152,7 +151,7 @@ def test_a_features_commands_are_missed_only_where_it_is_in_use(lacking, member,
 
 def uninstall(node, identity=None):
     request = UninstallRequest(nonce=node.nonce(), page_size=3900, identity=identity)
-    return reply_to(node.machine, uninstall_script(), request).facts["Removal"].value
+    return reply_to(node.machine, assemble("Invoke-UninstallRequest"), request).facts["Removal"].value
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from shared.facts.restarts import SystemRestart
 from shared.items import Action, Item
 from shared.options import RunOptions
 from shared.plan.approval import ports_changed_by, unapproved
-from shared.plan.password import weakness
 from shared.report.building.digest import plan_digest
 from shared.report.model import NodeReport
 from shared.run.timeline import Span, Work
+from shared.steps.local_admin import weakness
 from tests.support.sites import site_spec
 
 

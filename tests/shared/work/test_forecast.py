@@ -5,11 +5,10 @@ from itertools import compress, product
 import pytest
 
 from shared.items import Item
-from shared.loop.waves import Wave
 from shared.options import RunOptions
 from shared.run.state import Assessment, Policy
 from shared.run.timeline import Forecast
-from shared.work.forecast import forecast, node_forecast
+from shared.work.forecast import node_forecast, site_forecast
 from tests.support import reports as r
 
 DRIVER = Item(step="Drivers", id="stor1", action="Skipped", restarts=True)
@@ -48,9 +47,13 @@ def test_every_node_has_a_forecast_that_ends(policy):
 
 
 def test_each_wave_takes_as_long_as_its_slowest_node():
-    nodes = dict(enumerate(Forecast(minutes=minutes, restarts=minutes // 20) for minutes in (5, 45, 25)))
-    assert forecast([Wave(nodes=(0, 1)), Wave(nodes=(2,))], nodes) == Forecast(minutes=70, restarts=2)
-    assert forecast([], {}) is None
+    five, forty_five, twenty_five = ("changes", [r.DNS]), (FRESH[0], [*FRESH[1], CLAIM]), FRESH
+    nodes = {
+        index: (Assessment(reading_id="r", boot="1", **dict.fromkeys(flags.split(), True)), items)
+        for index, (flags, items) in enumerate((five, forty_five, twenty_five))
+    }
+    assert site_forecast(nodes, RunOptions(batch_size=2)) == Forecast(minutes=70, restarts=2)
+    assert site_forecast({}, RunOptions()) is None
 
 
 def test_both_orders_at_once_are_refused():
