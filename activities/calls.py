@@ -75,7 +75,7 @@ def start_call(clients: Clients, call: Call) -> CallProgress:
 
 
 def poll_call(clients: Clients, call: CallRef) -> CallProgress:
-    target = clients.target(call.run_id, call.node)
+    target = _addressee(clients, call)
     answer = clients.transport(target.options.transport).poll(target, call.nonce)
     if isinstance(answer, Refused):  # The script has been sent all the same.
         answer = replace(answer, was_sent=True) if answer.lasting else Unknown(answer.reason)
@@ -88,7 +88,7 @@ def poll_call(clients: Clients, call: CallRef) -> CallProgress:
 
 
 def discard_call(clients: Clients, call: CallRef) -> Nothing:
-    target = clients.target(call.run_id, call.node)
+    target = _addressee(clients, call)
     clients.transport(target.options.transport).discard(target, call.nonce)
     return Nothing()
 
@@ -136,6 +136,12 @@ def assess(clients: Clients, received: Received) -> Assessed:
         restarting=may_be_restarting(reply),
     )
     return Assessed(result=replied)
+
+
+def _addressee(clients: Clients, call: CallRef) -> Target:
+    """Enough to reach the node. It takes no request to the store, and cannot be compared with facts."""
+    definition = clients.records.definition(call.run_id)
+    return Target(spec=definition.site.nodes[call.node], options=definition.run.options)
 
 
 def _start_on_record(clients: Clients, target: Target, call: Call, command: Command) -> Pending | Unknown | Refused:

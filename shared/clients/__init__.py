@@ -119,7 +119,8 @@ class Clients:
 
         return Notifier(self)
 
-    def target(self, run_id: str, node: int) -> Target:
+    def target(self, run_id: str, node: int, site: SiteState | None = None) -> Target:
+        """The site's state is read from the store, unless it is given."""
         definition = self.records.definition(run_id)
         spec, options, mandate = definition.site.nodes[node], definition.run.options, definition.run.mandate
         return Target(
@@ -132,7 +133,7 @@ class Clients:
             allows_winrm_at=self.settings.allows_winrm_at,
             is_unattended=mandate is not None,
             contested=mandate.contested_on(spec.name) if mandate else frozenset(),
-            site=self.records.site_state(run_id) or SiteState(),
+            site=site or self.records.site_state(run_id) or SiteState(),
             speaks_for=definition.site.nodes if node == 0 else (),
         )
 

@@ -12,6 +12,7 @@ from shared.clients.records.work import stage_result
 from shared.clients.store.documents import as_listing, in_parallel
 from shared.clients.webhook import tell_webhook
 from shared.contract.events import run_ended
+from shared.facts.site import SiteState
 from shared.items import Item
 from shared.options import Mode
 from shared.parameters.file import file_problems
@@ -53,10 +54,10 @@ def node_records(clients: Clients, run_id: str, stages: tuple[Stage, ...] = _NOD
     records, in_order = clients.records, partial(sorted, key=attrgetter("issued_at"))
     ended, sent, calls = records.stage_records(run_id), records.sent(run_id), records.calls(run_id)
     known: dict[Item, Item] = {}
-    subscription = records.subscription(run_id)
+    subscription, site = records.subscription(run_id), records.site_state(run_id) or SiteState()
 
     def of_node(node: int) -> NodeRecords:
-        target, damage = replace(clients.target(run_id, node), subscription=subscription), _Damage()
+        target, damage = replace(clients.target(run_id, node, site), subscription=subscription), _Damage()
         name = target.spec.name
         damage.readable(ended[name].values())
         results = {stage: stage_result(ended[name][stage]) for stage in stages if stage in ended[name]}
