@@ -49,7 +49,15 @@ process.on("exit", () => {
 const telemetry = require.resolve("applicationinsights", { paths: [fs.realpathSync(script)] });
 require.cache[telemetry] = { id: telemetry, filename: telemetry, loaded: true, exports: {} };
 
+const partOfAzurite = (name) => require(path.join(path.dirname(fs.realpathSync(script)), name));
+
 // Its sweep for unused data, every ten minutes, stops it answering for minutes once it holds many small blobs.
-require(path.join(path.dirname(fs.realpathSync(script)), "utils/constants")).DEFAULT_GC_INTERVAL_MS = 24 * 3600 * 1000;
+partOfAzurite("utils/constants").DEFAULT_GC_INTERVAL_MS = 24 * 3600 * 1000;
+
+// It takes a stack trace of every missing blob, and parses the same few URL templates anew for every request.
+Error.stackTraceLimit = 0;
+const [utils, matches] = [partOfAzurite("generated/utils/utils"), {}];
+const isMatch = utils.isURITemplateMatch;
+utils.isURITemplateMatch = (shape, template) => (matches[`${shape} ${template}`] ??= isMatch(shape, template));
 
 require(script);
