@@ -1,7 +1,9 @@
 """The whole app on loopback, for as long as a `with` block lasts."""
 
+import ctypes
 import logging
 import os
+import platform
 from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Self
@@ -19,6 +21,7 @@ from shared.run.record import Person, RunStatus
 from shared.settings import Settings
 
 _UPKEEP = "upkeep"
+_M_ARENA_MAX = -8  # From malloc.h.
 
 # What goes wrong in a run is in its report. Without a handler, Python would also print every retry's traceback.
 logging.getLogger("rackready").addHandler(logging.NullHandler())
@@ -48,6 +51,9 @@ class EmbeddedHost:
         os.environ["AZURE_FUNCTIONS_DURABLE_STRICT_TYPING"] = "1"
         # The durable client makes its own channel, which would follow a proxy even to loopback.
         os.environ["no_grpc_proxy"] = "127.0.0.1"  # noqa: SIM112
+        # With a heap each, no thread could use the memory that another has freed. Python's threads take turns anyway.
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
         others = frozenset(function.name for function in triggered_by("timer")) - {_UPKEEP}
         with ExitStack() as stack:
             self.engine = Engine(self.clients, stack)
