@@ -79,7 +79,8 @@ class BlobStore:
 
     def delete(self, key: str, etag: str | None = None) -> None:
         try:
-            self._blob(key).delete_blob(**_if_unchanged(etag))
+            if not self._shortcut.delete(key, {"If-Match": etag} if etag else {}):
+                self._blob(key).delete_blob(**_if_unchanged(etag))
         except ResourceNotFoundError:
             pass
         except ResourceModifiedError:

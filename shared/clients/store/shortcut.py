@@ -38,6 +38,9 @@ class Shortcut:
         usual = {"x-ms-blob-type": "BlockBlob", "x-ms-blob-content-type": "application/json"}
         return self._send("PUT", key, usual | headers, data, HTTPStatus.CREATED) is not None
 
+    def delete(self, key: str, headers: dict[str, str]) -> bool:
+        return self._send("DELETE", key, headers, None, HTTPStatus.ACCEPTED, HTTPStatus.NOT_FOUND) is not None
+
     def _send(
         self, method: str, key: str, headers: dict[str, str], body: bytes | None, *expected: HTTPStatus
     ) -> urllib3.BaseHTTPResponse | None:

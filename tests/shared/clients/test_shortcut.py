@@ -27,6 +27,9 @@ def test_after_one_request_the_sdk_is_not_needed_and_would_see_the_same(store, m
     with monkeypatch.context() as without_sdk:
         without_sdk.delattr(BlobClient, "download_blob")
         without_sdk.delattr(BlobClient, "upload_blob")
+        without_sdk.delattr(BlobClient, "delete_blob")
+        store.put(KEY, b"gone")
+        store.delete(KEY, store.get(KEY).etag)
         assert store.get(KEY) is None
         store.create(KEY, b"")
         store.replace(KEY, b"one", store.get(KEY).etag)
@@ -46,9 +49,9 @@ def test_it_shares_the_sdks_connections_and_so_its_proxy_and_ca_bundle(store):
 
 @pytest.mark.parametrize("status", [401, 403, 503])
 def test_a_refusal_is_neither_a_missing_blob_nor_a_write(sandbox, store, status):
-    for attempt in (lambda: store.get("records/first"), lambda: store.put("records/first", b"lost")):
+    for attempt in (store.get, store.delete, lambda key: store.put(key, b"lost")):
         sandbox.outage("blob", requests=9, status=status)
         with pytest.raises(HttpResponseError, match="The server cannot answer now"):
-            attempt()
+            attempt("records/first")
         sandbox.outage("blob", requests=0)
         assert store.get("records/first").data == b""
