@@ -42,6 +42,7 @@ class ArcTransport:
         self._settings = settings = clients.settings
         # For each machine, the call last seen in each reused Run Command. It saves a poll from listing them all.
         self._last_seen: dict[str, dict[str, str]] = {}
+        self.connection = clients.connection()
 
         @cache
         def client(subscription_id: str) -> HybridComputeManagementClient:
@@ -52,7 +53,7 @@ class ArcTransport:
                 credential_scopes=[f"{settings.arm_endpoint.rstrip('/')}/.default"],
                 api_version=settings.arc_api_version,
                 retry_total=0,  # The SDK would sleep on a 429, and repeat a PUT.
-                **clients.connection(),
+                **self.connection,
             )
 
         self.client = client

@@ -80,7 +80,7 @@ class Inquiry:
             base_url=clients.settings.arm_endpoint,
             api_version=clients.settings.arc_api_version,
             policies=pipeline,
-            **clients.connection(),
+            **clients.arc.connection,
         )
 
     @property
