@@ -15,9 +15,9 @@ from shared.options import Mode, RunOptions
 from shared.report.model import Report
 from shared.run.record import Mandate, NodeItem, Outcome, Person, Run
 from shared.schedule.correction import Correction, Stop
-from shared.schedule.last_apply import has_other_package, wishes_of
+from shared.schedule.last_apply import could_reverse
 from shared.schedule.news import EventKind, ScheduleEvent, correction_in, drift_in, shows_drift
-from shared.spec.model import PORT_HINTS, NodeSpec, SiteSpec
+from shared.spec.model import PORT_HINTS, SiteSpec
 
 MAX_SCHEDULES_PER_SITE = 20
 _CLOCK_SKEW = timedelta(minutes=5)
@@ -181,7 +181,7 @@ class SiteSchedules(Model):
         return [
             name
             for name, schedule in self.schedules.items()
-            if self.mandate(name, now) and _could_reverse(self.specs[name], schedule.options, site, options)
+            if self.mandate(name, now) and could_reverse(self.specs[name], schedule.options, site, options)
         ]
 
     def stopped(self, site: SiteSpec, options: RunOptions, stop: Stop) -> Self:
@@ -298,19 +298,6 @@ class SiteSchedules(Model):
 
     def _but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
-
-
-def _could_reverse(held: SiteSpec, corrects: RunOptions, applied: SiteSpec, options: RunOptions) -> bool:
-    """Any difference on a node that both cover counts, since one step's outcome can rest on another's keys."""
-    is_other = has_other_package(corrects, options.sbe_sha256)
-    by_key = {key: node for node in held.nodes for key in _node_keys(held, node)}
-    pairs = ((by_key[key], node) for node in applied.nodes for key in _node_keys(applied, node) if key in by_key)
-    return any(is_other or wishes_of(one) != wishes_of(other) for one, other in pairs)
-
-
-def _node_keys(site: SiteSpec, node: NodeSpec) -> tuple[str, str]:
-    """Two nodes are the same if they have one Arc machine, even in a renamed site, or one site and name."""
-    return node.arc.resource_id.lower(), f"{site.name}/{node.name}".lower()
 
 
 def calls_for_correction(check: Report) -> bool:
