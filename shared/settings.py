@@ -7,9 +7,9 @@ from typing import Self
 from pydantic import AliasChoices, Field, JsonValue, PositiveFloat, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from shared.spec.keys.values import SECRET_REFERENCE, SITE_NAME
 from shared.spec.model import SecretReference
 from shared.spec.site_binding import SiteBinding
-from shared.spec.values import SECRET_REFERENCE, SITE_NAME
 
 
 class Settings(BaseSettings):

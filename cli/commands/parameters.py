@@ -20,7 +20,7 @@ from shared.report.judging.verdict import limits, verdict
 from shared.report.model import Report
 from shared.report.text import count
 from shared.run.record import CanDeploy, Run
-from shared.spec import values
+from shared.spec.keys import values
 from shared.spec.model import SiteSpec
 from shared.spec.problems import SpecError
 from shared.spec.selection import select

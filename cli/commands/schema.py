@@ -6,7 +6,7 @@ from typer import Option
 
 from cli.terminal.console import show_json
 from shared.report.model import Report
-from shared.spec.layout import master_file_schema
+from shared.spec.keys.schema import master_file_schema
 
 
 def schema(

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from shared.spec.document import Mapping, Node, Scalar, Sequence
+from shared.spec.loading.tree import Mapping, Node, Scalar, Sequence, is_empty
 
 type Document = dict[str, Any]
 type KeyPath = tuple[str | int, ...]
@@ -23,7 +23,7 @@ def unshared(node: Node) -> Any:
 
 
 def text_of(value: Any) -> str:
-    return value.text.strip() if isinstance(value, Scalar) and not value.is_empty else ""
+    return value.text.strip() if isinstance(value, Scalar) and not is_empty(value) else ""
 
 
 def at(value: Any, *path: str | int) -> Any:

@@ -7,8 +7,8 @@ from pathlib import Path
 from cli.errors import BadInput, on_os_error
 from shared.options.hooks import MAX_HOOK_BYTES, TOO_LONG
 from shared.report.text import count
-from shared.spec.document import MAX_BYTES, plain_text
 from shared.spec.handoff import read_handoff
+from shared.spec.loading.tree import MAX_BYTES, plain_text
 from shared.spec.model import SiteSpec
 from shared.spec.problems import SpecError
 from shared.spec.reader import read_site

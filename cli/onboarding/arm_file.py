@@ -6,7 +6,7 @@ from typing import Any
 
 from cli.files.document import listed
 from cli.onboarding.draft import accepted
-from shared.spec import values
+from shared.spec.keys import values
 from shared.spec.model import SecretReference
 from shared.spec.problems import SpecError, refusal
 from shared.text import NOT_UTF8, UNREADABLE

@@ -8,7 +8,7 @@ from azure.mgmt.hybridcompute.models import Machine, NetworkInterface
 
 from cli.errors import BadInput
 from cli.onboarding.draft import Draft, DraftNode, DraftPort, accepted
-from shared.spec import values
+from shared.spec.keys import values
 from shared.spec.model import AddressMode
 
 # The host's end of the USB link to iDRAC, XClarity, Supermicro's BMC and iLO. Arc does not say which bus a port is on.

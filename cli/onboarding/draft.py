@@ -10,13 +10,14 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from cli.files.document import Document, at, put
-from shared.spec import deployment, direct_keys, network_keys, template_keys
-from shared.spec.document import Scalar
+from shared.spec.keys import deployment_keys, template_keys
+from shared.spec.keys.shapes import UNDECIDED, Value
+from shared.spec.loading.tree import Scalar
 from shared.spec.model import AddressMode, Architecture, Identity, Intent, SecretReference
-from shared.spec.shapes import UNDECIDED, Place, Value
+from shared.spec.problems import Place
 from shared.spec.spelling import bare
 
-KEYS = deployment.KEYS | template_keys.KEYS | network_keys.KEYS | direct_keys.KEYS
+KEYS = deployment_keys.KEYS | template_keys.KEYS
 _HINTS = {"identity": "active_directory, or local_identity for a site without a domain"}
 
 

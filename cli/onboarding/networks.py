@@ -9,9 +9,9 @@ from cli.onboarding.arm_file import Given, get, is_true, word
 from cli.onboarding.draft import accepted, carried, nested, said, translated
 from shared.facts.port_needs import USUAL_QOS
 from shared.parameters.intents import OVERRIDES, USUAL_JUMBO_PACKET
-from shared.spec import values
-from shared.spec.network_keys import BLANK, JUMBO_PACKET, OVERRIDE_VALUE
-from shared.spec.shapes import UNDECIDED
+from shared.spec.keys import values
+from shared.spec.keys.network_keys import BLANK, JUMBO_PACKET, OVERRIDE_VALUE
+from shared.spec.keys.shapes import UNDECIDED
 
 _PRIORITY = values.whole_number(0, 7)
 _PERCENT = values.whole_number(1, 100)

@@ -7,13 +7,14 @@ from cli.files.document import listed
 from cli.onboarding import networks
 from cli.onboarding.arm_file import Given, get, is_true, word
 from cli.onboarding.draft import KEYS, Draft, DraftNode, accepted, carried, nested, said, translated
-from shared.spec import direct_keys, network_keys, values
-from shared.spec.document import plain_text
+from shared.spec.keys import network_keys, values
+from shared.spec.keys.shapes import UNDECIDED, Value
+from shared.spec.keys.template_keys import DIRECT_KEYS, LABELS
+from shared.spec.loading.tree import plain_text
 from shared.spec.model import AddressMode, Architecture, ArcMachine, Connectivity, Identity, Intent
 from shared.spec.problems import refusal
-from shared.spec.shapes import UNDECIDED, Value
 
-_AS_THEY_ARE = {name: name for name in direct_keys.KEYS if name not in ("partnerProperties", *direct_keys.LABELS)} | {
+_AS_THEY_ARE = {name: name for name in DIRECT_KEYS if name not in ("partnerProperties", *LABELS)} | {
     "location": "location",
     "tenant_id": "tenantId",
     "resource_provider_id": "hciResourceProviderObjectID",
@@ -167,7 +168,7 @@ def _cluster(given: Given) -> _Fields:
     yield "topology", topology
     yield "cloud_witness", translated(witness, Cloud="cloud", NoWitness="none", FileShare="file_share")
     yield "vaults", _vaults(given)
-    for name, (_, words) in direct_keys.LABELS.items():
+    for name, (_, words) in LABELS.items():
         yield name, translated(given[name], **{theirs: ours for ours, theirs in words.items()})
     properties = [
         said(name=carried(values.TEXT, get(each, "name")), value=carried(values.TEXT, get(each, "value")))

@@ -15,10 +15,10 @@ from cli.options import Local
 from cli.terminal.console import say, show
 from shared.clients.arc.inventory import Inventory, InventoryError
 from shared.report.text import count
-from shared.spec import values
+from shared.spec.keys import values
+from shared.spec.keys.shapes import UNDECIDED, Value
 from shared.spec.problems import SpecError
 from shared.spec.reader import read_site
-from shared.spec.shapes import UNDECIDED, Value
 
 
 @dataclass(frozen=True)

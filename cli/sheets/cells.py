@@ -15,7 +15,7 @@ from openpyxl.cell.cell import ERROR_CODES
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
-from shared.spec.document import MAX_BYTES, plain_text
+from shared.spec.loading.tree import MAX_BYTES, plain_text
 from shared.spec.problems import refusal
 
 MOST_ROWS, _MOST_COLUMNS = 20_000, 256

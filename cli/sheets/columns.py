@@ -8,13 +8,13 @@ from typing import Any
 
 from cli.files.document import Document, KeyPath, at, listed, text_of
 from cli.sheets.cells import RETYPE, Cell, Row
-from shared.spec import values
-from shared.spec.document import KEY, Scalar
-from shared.spec.layout import MASTER_FILE
-from shared.spec.problems import SpecProblem
-from shared.spec.shapes import ListOf, MapOf, Place, SectionOf, Shape, Value
+from shared.spec.keys import values
+from shared.spec.keys.run_keys import MASTER_FILE
+from shared.spec.keys.schema import LENIENT_KEYS
+from shared.spec.keys.shapes import ListOf, MapOf, SectionOf, Shape, Value
+from shared.spec.loading.tree import KEY, Scalar
+from shared.spec.problems import Place, SpecProblem
 from shared.spec.spelling import bare, near_miss
-from shared.spec.template_settings import LENIENT_KEYS
 
 SITE, NODE = ("cluster", "name"), ("nodes", 0, "name")
 """A node's key has the path that it has in the base file, whose one node is the pattern for all."""

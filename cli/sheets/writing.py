@@ -13,7 +13,7 @@ from cli.files.sites import load_bytes, load_file
 from cli.sheets.sites import Sheet
 from cli.terminal.console import say, show
 from shared.report.text import count, name_list
-from shared.spec.parsing import parse
+from shared.spec.loading.parsing import parse
 from shared.spec.problems import SpecError, SpecProblem, refusal
 from shared.text import NOT_UTF8, UNREADABLE, decode
 

@@ -14,8 +14,8 @@ from azure.core.exceptions import (
 
 from shared.clients import Clients
 from shared.clients.arc.errors import message_of
+from shared.spec.keys.values import SECRET_REFERENCE
 from shared.spec.model import SecretReference
-from shared.spec.values import SECRET_REFERENCE
 
 if TYPE_CHECKING:
     from azure.keyvault.secrets import SecretClient

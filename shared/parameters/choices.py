@@ -3,7 +3,7 @@
 import re
 
 from shared.parameters.worksheet import Parameters, Worksheet
-from shared.spec import direct_keys
+from shared.spec.keys import template_keys
 from shared.spec.model import Architecture
 
 _REGIONS = (
@@ -35,13 +35,13 @@ def region(sheet: Worksheet) -> Parameters:
 
 def direct(sheet: Worksheet) -> Parameters:
     given = sheet.settings.direct
-    if weakened := [path for name, (path, _) in direct_keys.PROTECTIONS.items() if given.get(name) is False]:
+    if weakened := [path for name, (path, _) in template_keys.PROTECTIONS.items() if given.get(name) is False]:
         sheet.notes.append(f"The file turns off {', '.join(weakened)}, against Microsoft's recommended settings.")
     # A property is a pair even where its value is empty.
     pairs = [each for each in given.get("partnerProperties", ()) if "name" in each]
     properties = [{"name": each["name"], "value": each.get("value", "")} for each in pairs]
     # The template for iSCSI has no labels, and Resource Manager refuses a parameter that is not declared.
-    undeclared = direct_keys.LABELS if sheet.on_iscsi and sheet.in_domain else ()
+    undeclared = template_keys.LABELS if sheet.on_iscsi and sheet.in_domain else ()
     return given | dict.fromkeys(undeclared) | {"partnerProperties": properties or None}
 
 
@@ -53,8 +53,8 @@ def package(sheet: Worksheet) -> Parameters:
         found = dict(zip(_PACKAGE, (named[1], named[2], used.version or named[3]), strict=True))
     for name, actual in found.items():
         if str(given.get(name, actual)).casefold() != actual.casefold():
-            sheet.refuse(direct_keys.KEYS[name][0], f"is {given[name]}, but the run's package has {actual}")
-    lacking = [direct_keys.KEYS[name][0] for name in _PACKAGE if name not in given and not found]
+            sheet.refuse(template_keys.DIRECT_KEYS[name][0], f"is {given[name]}, but the run's package has {actual}")
+    lacking = [template_keys.DIRECT_KEYS[name][0] for name in _PACKAGE if name not in given and not found]
     if lacking and (used or sheet.first.sbe.path or len(lacking) < len(_PACKAGE)):
         keys = ", ".join(lacking)
         sheet.notes.append(f"No SBE package is named. Give {keys}, or the --report of a run that had one.")

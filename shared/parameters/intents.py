@@ -2,8 +2,8 @@
 
 from shared.facts.port_needs import USUAL_QOS
 from shared.parameters.worksheet import Parameters, Worksheet
+from shared.spec.keys.network_keys import BLANK
 from shared.spec.model import Intent, NodeSpec, Qos, Rdma, VirtualSwitch
-from shared.spec.network_keys import BLANK
 
 USUAL_JUMBO_PACKET = 1514
 OVERRIDES = {

@@ -1,10 +1,9 @@
 """The `*.ztp-handoff.json` in which zero-touch provisioning says which Arc machine each node became."""
 
-from shared.spec import values
-from shared.spec.parsing import parse
-from shared.spec.problems import SpecError, SpecProblem
-from shared.spec.shapes import Key, ListOf, Place, SectionOf
-from shared.spec.unique_values import UniqueValues
+from shared.spec.keys import values
+from shared.spec.keys.shapes import Key, ListOf, SectionOf
+from shared.spec.loading.parsing import parse
+from shared.spec.problems import Place, SpecError, SpecProblem, UniqueValues
 
 _NODE = SectionOf(
     {
@@ -20,8 +19,7 @@ def read_handoff(data: bytes | str) -> dict[str, str]:
     """Each node's Arc resource ID, or failing that its Arc name. Raises SpecError."""
     problems: list[SpecProblem] = []
     root = parse(data, problems)
-    file = _HANDOFF.read(root, Place(root.line, "", problems))
-    assert file is not None
+    file = _HANDOFF.entry(root, Place(root.line, "", problems))
     machines, claims = {}, UniqueValues()
     for node in file.each("nodes"):
         name, resource = node["arcMachineName"], node["arcMachineResourceId"]

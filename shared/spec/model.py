@@ -315,7 +315,7 @@ class TemplateSettings(Model):
     dns_forwarders: tuple[str, ...] = ()
     volumes: VolumeMode | None = None
     direct: dict[str, Any] = Field(default_factory=dict)
-    """The values of `direct_keys.py`, by the names of their parameters."""
+    """The values of `template_keys.DIRECT_KEYS`, by the names of their parameters."""
     cluster_network_properties: ClusterNetworkProperties = ClusterNetworkProperties()
     iscsi_networks: tuple[IscsiNetwork, ...] = ()
     iscsi_targets: tuple[IscsiTarget, ...] = ()

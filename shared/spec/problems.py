@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 LONGEST_QUOTE = 80
+MAX_PROBLEMS = 20_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,37 @@ class SpecError(ValueError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    line: int
+    path: str
+    problems: list[SpecProblem]
+
+    def report(self, message: str) -> None:
+        self.problems.append(SpecProblem(self.line, self.path, message))
+        if len(self.problems) >= MAX_PROBLEMS:
+            raise SpecError([*self.problems, SpecProblem(None, "", f"reading stopped after {MAX_PROBLEMS:,} problems")])
+
+    def key(self, key: str, line: int | None = None) -> "Place":
+        return Place(line or self.line, f"{self.path}.{key}" if self.path else key, self.problems)
+
+
+class UniqueValues:
+    """Values that may appear only once in a file."""
+
+    def __init__(self) -> None:
+        self._first: dict[tuple[str, str], tuple[str, Place]] = {}
+
+    def claim(self, kind: str, value: str | None, owner: str, place: Place) -> bool:
+        """Returns whether the value is given, and new."""
+        if value is None:
+            return False
+        first_owner, first = self._first.setdefault((kind, value.casefold()), (owner, place))
+        if first is not place:
+            place.report(f"duplicate {kind} {value} on {owner}: {first_owner} has it on line {first.line}")
+        return first is place
 
 
 def refusal(message: str, line: int | None = None, path: str = "") -> SpecError:

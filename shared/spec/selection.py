@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from shared.spec import values
+from shared.spec.keys import values
 from shared.spec.model import ArcMachine, NodeSpec, SiteSpec
 from shared.spec.problems import SpecError, SpecProblem, quote
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, ConfigDict
 
 from shared.model import Model
-from shared.spec.values import RESOURCE_GROUP, SUBSCRIPTION, matching
+from shared.spec.keys.values import RESOURCE_GROUP, SUBSCRIPTION, matching
 
 _VAULT = matching(r"[A-Za-z0-9-]{3,24}", "a vault's name")
 _PERSON = matching(r"[^@\s]+@[^@\s]+|[0-9a-fA-F-]{36}", "a sign-in name, such as name@example.com, or an object ID")

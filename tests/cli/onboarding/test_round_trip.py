@@ -11,10 +11,10 @@ from cli.onboarding.draft import render
 from cli.onboarding.parameters import read_parameters
 from shared.parameters.file import parameter_file
 from shared.parameters.templates import Template
-from shared.spec.parsing import parse
+from shared.spec.loading.older_files import with_real_names
+from shared.spec.loading.parsing import parse
 from shared.spec.problems import SpecError
 from shared.spec.reader import read_site
-from shared.spec.released_names import with_real_names
 from tests.shared.parameters.declared import DECLARED
 from tests.support.sites import SUBSCRIPTION
 

@@ -3,7 +3,7 @@ import yaml
 
 from shared.options import RunOptions
 from shared.report.building.digest import plan_digest
-from shared.spec.layout import master_file_schema
+from shared.spec.keys.schema import master_file_schema
 from shared.spec.model import Connectivity, Deployment, Identity, Network, Topology
 from shared.spec.reader import read_site
 from shared.spec.selection import select

@@ -4,7 +4,7 @@ import traceback
 
 import pytest
 
-from shared.spec.document import MAX_BYTES
+from shared.spec.loading.tree import MAX_BYTES
 from shared.spec.problems import SpecError
 from shared.spec.reader import read_site
 from tests.support.sites import REMOVE, master_text

@@ -7,9 +7,9 @@ import pytest
 import yaml
 from jsonschema import Draft7Validator
 
-from shared.spec.layout import MASTER_FILE, master_file_schema
-from shared.spec.shapes import ListOf, SectionOf
-from shared.spec.template_settings import LENIENT_KEYS
+from shared.spec.keys.run_keys import MASTER_FILE
+from shared.spec.keys.schema import LENIENT_KEYS, master_file_schema
+from shared.spec.keys.shapes import ListOf, SectionOf
 from tests.support.sites import REMOVE, master_document
 
 PROJECT = Path(__file__).parents[3]

@@ -23,10 +23,6 @@ class Scalar:
     quoted: bool = False
     tag: str | None = None
 
-    @property
-    def is_empty(self) -> bool:
-        return self.tag is None and (not self.text.strip() if self.quoted else self.text in _NULLS)
-
 
 @dataclass(slots=True)
 class Sequence:
@@ -67,3 +63,15 @@ def find(node: Node | None, *keys: str) -> Node | None:
     for key in keys:
         node = node.values.get(key) if isinstance(node, Mapping) else None
     return node
+
+
+def given(section: Node | None, path: str) -> Node | None:
+    """What the file has under a path such as `azure.location`, unless that is empty."""
+    node = find(section, *path.split("."))
+    return None if node is None or is_empty(node) else node
+
+
+def is_empty(node: Node) -> bool:
+    if isinstance(node, Scalar):
+        return node.tag is None and (not node.text.strip() if node.quoted else node.text in _NULLS)
+    return not (node.items if isinstance(node, Sequence) else node.values)

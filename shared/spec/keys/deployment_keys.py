@@ -1,18 +1,11 @@
-"""What the file says about the deployment that follows. No step acts on it, so it is read leniently."""
+"""The keys about the deployment that follows, which decide findings and never a change."""
 
-from collections.abc import Iterator
-
-from shared.spec import values
-from shared.spec.document import Mapping
-from shared.spec.lenient import read_leniently
-from shared.spec.model import Connectivity, Deployment, Identity, Rdma, TemplateSettings, Topology
-from shared.spec.ports import windows_name
-from shared.spec.problems import SpecProblem
-from shared.spec.shapes import Entry, Key
+from shared.spec.keys import values
+from shared.spec.keys.shapes import Key
+from shared.spec.model import Connectivity, Identity, Topology
 
 _MOST_NETWORKS = 32
-_MOST_FAULTS = 20
-"""Each node's spec has a copy of all this, so it is kept small."""
+"""Each node's spec has a copy of them, so they are kept few."""
 
 
 def _networks(description: str) -> Key:
@@ -58,33 +51,3 @@ KEYS: dict[str, tuple[str, Key]] = {
     ),
 }
 """The path and the key that fill each field of `Deployment`."""
-
-
-def read_deployment(root: Mapping, file: Entry, settings: TemplateSettings, problems: list[SpecProblem]) -> Deployment:
-    fields, faults = read_leniently(root, KEYS, problems)
-    subnet = file.section("networking", "management")["subnet"]
-    return Deployment(
-        cluster_name=file.section("cluster")["name"],
-        node_count=len(file.each("nodes")),
-        subnet=subnet and str(subnet),
-        intents_without_rdma=tuple(_without_rdma(file, settings)),
-        faults=faults[:_MOST_FAULTS],
-        **fields,
-    )
-
-
-def _without_rdma(file: Entry, settings: TemplateSettings) -> Iterator[str]:
-    listed = [
-        (name.casefold(), settings.port(node["name"], windows_name(port) or name).rdma)
-        for node in file.each("nodes")
-        for port in node.each("network_adapters")
-        for name in filter(None, (port["name"], port["os_name_override"]))
-    ]
-    names = dict(listed)
-    unlisted = [(name, rdma) for name, rdma in settings.rdma_of_cards.items() if name not in names]
-    turned_off = {name for name, rdma in listed + unlisted if rdma is Rdma.OFF}
-    for intent in file.section("networking").each("intents"):
-        own = settings.intent(intent["name"]).rdma
-        has_port_without = not turned_off.isdisjoint(map(str.casefold, intent.each("adapters")))
-        if intent["name"] and (own is Rdma.OFF or (own is None and has_port_without)):
-            yield intent["name"]

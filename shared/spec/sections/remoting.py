@@ -6,60 +6,15 @@ from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network, ip_interface
 from itertools import zip_longest
 
-from shared.spec import values
-from shared.spec.document import Mapping, Node, Scalar, Sequence, find
+from shared.spec.keys import values
+from shared.spec.keys.shapes import WORDS, Entry
+from shared.spec.loading.tree import Mapping, Node, Scalar, Sequence, find, given
 from shared.spec.model import Https, Remoting
-from shared.spec.shapes import WORDS, Entry, Key, ListOf, Place, Value, given
+from shared.spec.problems import Place
 
 type _Network = IPv4Network | IPv6Network
 
-_AUTO = "auto"
 _STORAGE_NETWORKS_OF_ATC = 8
-
-
-def _source(text: str) -> _Network:
-    try:
-        interface = ip_interface(text)
-    except ValueError:
-        raise ValueError("is not an address or a network, such as 198.51.100.0/24") from None
-    if interface.ip.is_unspecified:
-        raise ValueError("does not name a source; to allow any, set allow_any_source: true")
-    # The lowest IPv6 addresses are the loopback address, and IPv4 addresses in another form.
-    if interface.ip.is_multicast or "%" in text or (interface.version == 6 and int(interface.ip) < 2**48):
-        raise ValueError("is not an address that a connection comes from; give the plain address, with no zone")
-    if interface.ip != interface.network.network_address:
-        raise ValueError(f"is an address within a network; did you mean {interface.network} or {interface.ip}?")
-    return interface.network
-
-
-def _auto_yes_or_no(text: str) -> object:
-    try:
-        return _AUTO if text.lower() == _AUTO else values.YES_OR_NO.convert(text)
-    except ValueError:
-        raise ValueError("is not one of auto, true, false") from None
-
-
-REMOTING = Key.section(
-    "How the nodes' remote management is secured.",
-    allowed_source_cidrs=Key(
-        ListOf(Value(_source, {"type": "string"}), WORDS, limit=64),
-        "Who may use WinRM, Remote Desktop and ping, besides the site's own networks.",
-        mistaken=("allowedsources", "sourcecidrs", "allowedcidrs"),
-    ),
-    allow_any_source=Key(values.YES_OR_NO, "With true, the firewall rules keep the sources that they have."),
-    transport=Key(
-        values.choice({word: word for word in ("winrm", "winrm_https", "arc")}),
-        "winrm_https is the same as use_https: true. Only --transport chooses between Arc and WinRM.",
-    ),
-    use_https=Key(
-        Value(_auto_yes_or_no, {"type": ["boolean", "string"], "examples": [_AUTO, True, False]}),
-        "Whether WinRM is to use HTTPS. With auto, scenario.environment_class decides.",
-    ),
-)
-IS_GUARDED = Key(
-    values.choice(dict.fromkeys(("lab", "test"), False) | dict.fromkeys(("dev", "production", "dmz"), True)),
-    "In dev, production and dmz, remote management is limited to known sources, and rackready uses WinRM over HTTPS.",
-)
 
 
 def read_remoting(root: Mapping, file: Entry) -> Remoting:

@@ -1,12 +1,11 @@
 """A node's ports, from either form of the file, with the site's network settings filled in."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from ipaddress import IPv4Address, IPv4Network
 
-from shared.spec.model import AddressMode, PortSpec
-from shared.spec.shapes import Entry, Place
-from shared.spec.unique_values import UniqueValues
+from shared.spec.keys.shapes import Entry
+from shared.spec.model import AddressMode, Intent, Network, NodeSpec, PortSpec, TemplateSettings
+from shared.spec.problems import Place, UniqueValues
 
 _ADDRESSED = (AddressMode.STATIC, AddressMode.DHCP_RESERVATION)
 
@@ -47,16 +46,8 @@ def read_ports(node: Entry, label: str, network: Entry, claims: UniqueValues) ->
     return tuple(ports)
 
 
-def windows_name(port: Entry) -> str | None:
-    name: str | None = port["os_name_override"] or port["name"]
-    return name
-
-
-def port_namer(node: Entry) -> Callable[[str], str]:
-    """Returns what turns the name by which an intent or a network means a port into the port's name in Windows."""
-    ports = [(port, name) for port in node.each("network_adapters") if (name := windows_name(port))]
-    names = {word.casefold(): name for port, name in ports for word in (name, port["name"]) if word}
-    return lambda word: names.get(word.casefold(), word)
+def windows_name(port: Entry) -> str:
+    return port["os_name_override"] or port["name"] or ""
 
 
 def _is_undecided(node: Entry, entries: list[Entry]) -> bool:
@@ -122,7 +113,7 @@ def _mode(entry: Entry, network: Entry) -> AddressMode:
 
 def _port(entry: Entry, network: Entry) -> PortSpec:
     mode, roles = _mode(entry, network), tuple(dict.fromkeys(entry.each("roles")))
-    identity = {"name": windows_name(entry) or "", "mac": entry["mac_address"], "roles": roles}
+    identity = {"name": windows_name(entry), "mac": entry["mac_address"], "roles": roles}
     identity |= {"slot": entry["slot"], "switch_port": entry.section("switch_port").values or None}
     identity |= {"is_access": entry["vlan_mode"] == "access", "is_unnamed": bool(entry["is_unnamed"])}
     if mode is AddressMode.NONE:
@@ -176,3 +167,48 @@ def _check_inside(address: str, subnet: IPv4Network, place: Place, role: str = "
     else:
         return True
     return False
+
+
+def with_uses_of_ports(spec: NodeSpec, node: Entry, settings: TemplateSettings) -> NodeSpec:
+    """Adds what the site's intents and networks mean for this node's ports."""
+    spec = _under_names_in_windows(spec, node)
+    tag = _own_tag(spec, node, settings) if spec.management_vlan_id is None else spec.management_vlan_id
+    return spec.model_copy(update={"management_vlan_id": tag, "ports_without_dhcp": _without_dhcp(spec)})
+
+
+def _under_names_in_windows(spec: NodeSpec, node: Entry) -> NodeSpec:
+    """An intent or a network may mean a port by either of its names."""
+    ports = [(port["name"], windows_name(port)) for port in node.each("network_adapters")]
+    names = {word.casefold(): name for own, name in ports for word in (name, own)}
+
+    def name_of(word: str) -> str:
+        return names.get(word.casefold(), word)
+
+    def intent(given: Intent) -> Intent:
+        return given.model_copy(update={"adapters": tuple(map(name_of, given.adapters))})
+
+    def network(given: Network) -> Network:
+        return given.model_copy(update={"adapter": given.adapter and name_of(given.adapter)})
+
+    networks = {
+        "storage_networks": tuple(map(network, spec.deployment.storage_networks)),
+        "cluster_networks": tuple(map(network, spec.deployment.cluster_networks)),
+    }
+    deployment = spec.deployment.model_copy(update=networks)
+    return spec.model_copy(update={"intents": tuple(map(intent, spec.intents)), "deployment": deployment})
+
+
+def _own_tag(spec: NodeSpec, node: Entry, settings: TemplateSettings) -> int | None:
+    """A port's `vlan_id` may be only the switch's business, so it is a tag only where the file says `tagged`."""
+    if spec.management.name in spec.storage_ports or "storage" in spec.management.roles:
+        return None  # It is the storage VLAN, which leads nowhere.
+    tagged = {windows_name(port) for port in node.each("network_adapters") if port["vlan_mode"] == "tagged"}
+    return settings.port(spec.name, spec.management.name).vlan_id if spec.management.name in tagged else None
+
+
+def _without_dhcp(spec: NodeSpec) -> tuple[str, ...]:
+    storage = (name for intent in spec.intents if set(intent.traffic) == {"storage"} for name in intent.adapters)
+    cluster = (network.adapter for network in spec.deployment.cluster_networks if network.adapter)
+    # Any other assignment either clears the port already or asks for it to be left alone.
+    decided = {port.name for port in spec.ports if port.mode is not AddressMode.STATIC or port.is_management}
+    return tuple(name for name in dict.fromkeys((*storage, *cluster)) if name not in decided)

@@ -1,8 +1,8 @@
 """What the deployment is to make of the ports: the intents' overrides, the cluster networks and iSCSI."""
 
-from shared.spec import values
+from shared.spec.keys import values
+from shared.spec.keys.shapes import WORDS, Key, ListOf, MapOf, SectionOf, Value
 from shared.spec.model import Rdma
-from shared.spec.shapes import WORDS, Key, ListOf, MapOf, SectionOf, Value
 
 JUMBO_PACKET = values.whole_number(1514, 9614)
 IQN = values.matching(r"(?i:iqn|eui|naa)\.\S{1,219}", "an iSCSI name, such as iqn.1991-05.com.microsoft:n01")

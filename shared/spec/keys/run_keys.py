@@ -1,15 +1,20 @@
-"""The keys of the master file that are read. The reader and the editors' schema both come from here."""
+"""The keys that a run acts on. A wrong value in one makes the file invalid."""
 
-from shared.spec import values
+from shared.spec.keys import values
+from shared.spec.keys.shapes import WORDS, Key, ListOf, SectionOf, Value
 from shared.spec.model import AddressMode, Architecture, Delivery, SanType
-from shared.spec.remoting import IS_GUARDED, REMOTING
-from shared.spec.shapes import WORDS, Key, ListOf, Schema, SectionOf
-from shared.spec.template_settings import LENIENT_KEYS
 
 MAX_NODES = 1000
 
 _MODES = {mode.value: mode for mode in AddressMode}
 _DNS_SERVERS = ListOf(values.ADDRESS, WORDS, unique=True)
+
+
+def _auto_yes_or_no(text: str) -> object:
+    try:
+        return "auto" if text.lower() == "auto" else values.YES_OR_NO.convert(text)
+    except ValueError:
+        raise ValueError("is not one of auto, true, false") from None
 
 
 _NODE = {
@@ -135,6 +140,34 @@ _ACCEPT = Key.sections(
     ),
 )
 
+_REMOTING = Key.section(
+    "How the nodes' remote management is secured.",
+    allowed_source_cidrs=Key(
+        ListOf(values.SOURCE, WORDS, limit=64),
+        "Who may use WinRM, Remote Desktop and ping, besides the site's own networks.",
+        mistaken=("allowedsources", "sourcecidrs", "allowedcidrs"),
+    ),
+    allow_any_source=Key(values.YES_OR_NO, "With true, the firewall rules keep the sources that they have."),
+    transport=Key(
+        values.choice({word: word for word in ("winrm", "winrm_https", "arc")}),
+        "winrm_https is the same as use_https: true. Only --transport chooses between Arc and WinRM.",
+    ),
+    use_https=Key(
+        Value(_auto_yes_or_no, {"type": ["boolean", "string"], "examples": ["auto", True, False]}),
+        "Whether WinRM is to use HTTPS. With auto, scenario.environment_class decides.",
+    ),
+)
+
+OS_CONFIGURATION = {
+    "clear_storage": Key(values.YES_OR_NO, "Wipe leftover pools and local data disks. The default is false."),
+    "remoting": _REMOTING,
+}
+
+_IS_GUARDED = Key(
+    values.choice(dict.fromkeys(("lab", "test"), False) | dict.fromkeys(("dev", "production", "dmz"), True)),
+    "In dev, production and dmz, remote management is limited to known sources, and rackready uses WinRM over HTTPS.",
+)
+
 MASTER_FILE = SectionOf(
     {
         "scenario": Key.section(
@@ -143,7 +176,7 @@ MASTER_FILE = SectionOf(
                 values.one_of(Architecture, iscsi=SanType.ISCSI),
                 "The default is s2d. iscsi is san with storage.san.type iscsi.",
             ),
-            environment_class=IS_GUARDED,
+            environment_class=_IS_GUARDED,
         ),
         "azure": Key.section(
             "Where the Arc machines are.",
@@ -175,48 +208,10 @@ MASTER_FILE = SectionOf(
             configuration_mode=Key(values.KEEPS_STORAGE, "With keep_storage, pools and data disks are never wiped."),
             san=_SAN,
         ),
-        "os_configuration": Key.section(
-            "Choices for this phase.",
-            clear_storage=Key(values.YES_OR_NO, "Wipe leftover pools and local data disks. The default is false."),
-            remoting=REMOTING,
-        ),
+        "os_configuration": Key(SectionOf(OS_CONFIGURATION), "Choices for this phase."),
         "extensions": Key.section(
             "Keys that belong to one tool.",
             rackready=Key.section("The keys that only rackready reads.", accept=_ACCEPT),
         ),
     }
 )
-
-
-def master_file_schema() -> Schema:
-    """For editors. What involves several keys, such as duplicates and subnets, is checked only by the reader."""
-    schema = MASTER_FILE.schema()
-    time_zone = {"description": "A Windows time zone, such as Eastern Standard Time."}
-    schema["properties"]["site"] = {"description": "Where the nodes stand.", "properties": {"time_zone": time_zone}}
-    for path, key in LENIENT_KEYS:
-        section = schema
-        for name in path.split("."):
-            section = _property(section, name)
-        _describe(section, key)
-    return {
-        "$schema": "http://json-schema.org/draft-07/schema#",
-        "title": "rackready master file",
-        "description": "The keys of infrastructure.yml, schema 5, that rackready reads. Others are allowed.",
-    } | schema
-
-
-def _property(section: Schema, name: str) -> Schema:
-    form = section.get("anyOf", [section])[0]
-    found: Schema = form.get("items", form).setdefault("properties", {}).setdefault(name, {})
-    return found
-
-
-def _describe(section: Schema, key: Key) -> None:
-    """Adds only descriptions, since no value of these keys makes a file invalid."""
-    section.setdefault("description", key.description)
-    shape = key.shape
-    if isinstance(shape, ListOf):
-        shape, section = shape.item, section.get("anyOf", [section])[0].setdefault("items", {})
-    if isinstance(shape, SectionOf):
-        for name, inner in shape.keys.items():
-            _describe(_property(section, name), inner)

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from shared.spec.document import KEY, Mapping, Node, Scalar, Sequence, find
-from shared.spec.problems import SpecError, SpecProblem, quote
+from shared.spec.loading.tree import KEY, Mapping, Node, Scalar, Sequence, is_empty
+from shared.spec.problems import Place, quote
 from shared.spec.spelling import bare, near_miss
 from shared.text import NOT_UTF8, UNREADABLE
 
-MAX_PROBLEMS = 20_000
 _MOST_ENTRIES = 256
 WORDS = r"[,;\s]+"
 """What stands between the entries of a list that is written as one text."""
@@ -28,21 +27,6 @@ type Shape = Value | ListOf | MapOf | SectionOf
 
 # Real words of this field that lie a slip or two from a key.
 _OTHER_KEYS = frozenset({"wwnn", "sdn", "lan", "wan", "mode", "ipv6_address", "bmc_address", "gateway6", "nfs_servers"})
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    line: int
-    path: str
-    problems: list[SpecProblem]
-
-    def report(self, message: str) -> None:
-        self.problems.append(SpecProblem(self.line, self.path, message))
-        if len(self.problems) >= MAX_PROBLEMS:
-            raise SpecError([*self.problems, SpecProblem(None, "", f"reading stopped after {MAX_PROBLEMS:,} problems")])
-
-    def key(self, key: str, line: int | None = None) -> "Place":
-        return Place(line or self.line, f"{self.path}.{key}" if self.path else key, self.problems)
 
 
 @dataclass(slots=True)
@@ -198,6 +182,9 @@ class SectionOf:
             found = "a list" if isinstance(node, Sequence) else "one value"
             place.report(f"expected a section with keys such as {next(iter(self.keys))}, not {found}")
             return None
+        return self.entry(node, place)
+
+    def entry(self, node: Mapping, place: Place) -> Entry:
         entry = Entry(place, lines=node.key_lines)
         for name, child in node.values.items():
             if name not in self.keys:
@@ -264,18 +251,6 @@ class SectionOf:
 def _or_empty(shape: Shape) -> Schema:
     schema = shape.schema()
     return {"anyOf": [*schema.get("anyOf", [schema]), {"enum": [None, ""]}]}
-
-
-def is_empty(node: Node) -> bool:
-    if isinstance(node, Scalar):
-        return node.is_empty
-    return not (node.items if isinstance(node, Sequence) else node.values)
-
-
-def given(section: Node | None, path: str) -> Node | None:
-    """What the file has under a path such as `azure.location`, unless that is empty."""
-    node = find(section, *path.split("."))
-    return None if node is None or is_empty(node) else node
 
 
 def _says_none(node: Node, shape: Shape) -> bool:

@@ -1,11 +1,7 @@
-"""What the file says about the SBE package, and about the version of Azure Local that the package must suit."""
+"""The keys about the SBE package, and about the version of Azure Local that the package must suit."""
 
-from shared.spec import values
-from shared.spec.document import Mapping
-from shared.spec.lenient import read_leniently
-from shared.spec.model import Delivery, PackageTerms
-from shared.spec.problems import SpecProblem
-from shared.spec.shapes import Entry, Key
+from shared.spec.keys import values
+from shared.spec.keys.shapes import Key
 
 _SOLUTION = values.matching(
     r"(?i:latest(-preview)?)|\d{1,9}(\.\d{1,9}){3}", "a version such as 12.2610.1004.50, or latest"
@@ -31,9 +27,3 @@ KEYS: dict[str, tuple[str, Key]] = {
     ),
 }
 """The path and the key that fill each field of `PackageTerms`."""
-
-
-def read_package_terms(root: Mapping, file: Entry, problems: list[SpecProblem]) -> PackageTerms:
-    fields, faults = read_leniently(root, KEYS, problems)
-    says_skip = file.section("hardware", "sbe")["delivery"] is Delivery.SKIP
-    return PackageTerms(**fields, says_skip=says_skip, faults=faults)

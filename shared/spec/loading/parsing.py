@@ -1,4 +1,4 @@
-"""Parsing YAML or JSON into the tree of `document.py`.
+"""Parsing YAML or JSON into the tree of `tree.py`.
 
 Scalars stay text, so that YAML's guesses (`no` is false, a MAC is a number in base 60) never apply.
 """
@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import yaml
 
-from shared.spec.document import KEY, MAX_BYTES, Mapping, Node, Scalar, Sequence, plain_text
-from shared.spec.problems import SpecProblem, refusal
+from shared.spec.loading.tree import KEY, MAX_BYTES, Mapping, Node, Scalar, Sequence, is_empty, plain_text
+from shared.spec.problems import SpecError, SpecProblem, refusal
 from shared.text import NOT_UTF8, UNREADABLE
 
 MAX_DEPTH = 64
@@ -45,16 +45,16 @@ def parse(data: bytes | str, problems: list[SpecProblem]) -> Mapping:
     try:
         root = _Composer(text, problems).document()
     except yaml.MarkedYAMLError as error:
-        problem = _syntax_problem(error, text)
+        refused = _syntax_error(error, text)
     else:
         if not isinstance(root, Mapping):
             raise refusal("the file must hold keys with values, as YAML or JSON", root.line)
         return root
     # Raised out here, so that it does not carry the parser's error and its view of the text.
-    raise refusal(problem.message, problem.line)
+    raise refused
 
 
-def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> SpecProblem:
+def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> SpecError:
     """libyaml's descriptions are fixed texts that quote nothing from the file."""
     line = error.problem_mark.line + 1 if error.problem_mark else None
     message = f"not valid YAML or JSON: {error.problem}"
@@ -62,7 +62,7 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> SpecProblem:
         message += f" ({error.context} that starts on line {error.context_mark.line + 1})"
     lines = text.split("\n")[: line or 0]
     hint = _hint(str(error.problem), lines[:1] + lines[-2:])
-    return SpecProblem(line, "", f"{message}; {hint}" if hint else message)
+    return refusal(f"{message}; {hint}" if hint else message, line)
 
 
 def _hint(problem: str, lines: list[str]) -> str | None:
@@ -99,7 +99,7 @@ class _Composer:
         while event := self._parser.get_event():
             if isinstance(event, yaml.NodeEvent):
                 root = self._node(event)
-                if not (isinstance(root, Scalar) and root.is_empty):
+                if not (isinstance(root, Scalar) and is_empty(root)):
                     roots.append(root)
                 if len(roots) > 1:
                     raise refusal("a second document starts here; remove the `---`, or split the file", root.line)

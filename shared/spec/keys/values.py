@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from enum import StrEnum
-from ipaddress import IPv4Address, IPv4Interface, IPv4Network
+from ipaddress import IPv4Address, IPv4Interface, IPv4Network, IPv6Network, ip_interface
 from urllib.parse import SplitResult, urlsplit
 
+from shared.spec.keys.shapes import Value
 from shared.spec.model import ArcMachine, SecretReference
-from shared.spec.shapes import Value
 from shared.spec.spelling import bare, near_miss
 
 _GUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
@@ -108,6 +108,21 @@ def _subnet(text: str) -> IPv4Network:
     interface = _interface(text)
     if interface.ip != interface.network.network_address:
         raise ValueError(f"is an address within a subnet; did you mean {interface.network}?")
+    return interface.network
+
+
+def _source(text: str) -> IPv4Network | IPv6Network:
+    try:
+        interface = ip_interface(text)
+    except ValueError:
+        raise ValueError("is not an address or a network, such as 198.51.100.0/24") from None
+    if interface.ip.is_unspecified:
+        raise ValueError("does not name a source; to allow any, set allow_any_source: true")
+    # The lowest IPv6 addresses are the loopback address, and IPv4 addresses in another form.
+    if interface.ip.is_multicast or "%" in text or (interface.version == 6 and int(interface.ip) < 2**48):
+        raise ValueError("is not an address that a connection comes from; give the plain address, with no zone")
+    if interface.ip != interface.network.network_address:
+        raise ValueError(f"is an address within a network; did you mean {interface.network} or {interface.ip}?")
     return interface.network
 
 
@@ -224,6 +239,7 @@ ADDRESS = Value(_address, {"type": "string", "format": "ipv4"})
 PORT_ADDRESS = Value(_port_address, {"type": "string"})
 SUBNET = Value(_subnet, {"type": "string"})
 SUBNET_TEXT = Value(lambda text: str(_subnet(text)))
+SOURCE = Value(_source, {"type": "string"})
 VLAN = whole_number(0, 4094)
 TIME_SERVER = Value(_time_server, {"type": "string"})
 DOMAIN = Value(_domain, {"type": "string"})

@@ -1,0 +1,1 @@
+"""Turns the keys that were read into the parts of a spec, and checks them against each other."""
