@@ -5,28 +5,28 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 from tests.servers.namespace import enclosed
 from tests.servers.packages import provide_packages
 
 FOLDER = Path(__file__).parent
 PYTEST = [sys.executable, "-m", "pytest", f"--override-ini=testpaths={FOLDER}", "-p", "no:cacheprovider"]
-# These folders are about half of the work. No test has to be listed, since the other half is all the rest.
-_ONE_HALF = [FOLDER / "browser", FOLDER / "lldp"]
+# Each of these takes about as long as all the rest.
+_LONG = [FOLDER / "browser", FOLDER / "directory"]
 
 
 def run_enclosed(arguments):
-    return subprocess.run(
-        enclosed([*PYTEST, *arguments]), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
-    )
+    return subprocess.run(enclosed([*PYTEST, *arguments]), stdout=PIPE, stderr=STDOUT, check=False)
 
 
-def run_in_halves():
-    """Each half has a namespace of its own, so their servers and firewall rules never meet."""
+def run_in_parts():
+    """Each part has a namespace of its own, so their servers and firewall rules never meet."""
+    the_rest = [f"--ignore={folder}" for folder in _LONG]
     with ThreadPoolExecutor() as pool:
-        halves = list(pool.map(run_enclosed, (_ONE_HALF, [f"--ignore={folder}" for folder in _ONE_HALF])))
-    sys.stdout.buffer.writelines(half.stdout for half in halves)
-    sys.exit(1 if any(half.returncode for half in halves) else 0)
+        parts = list(pool.map(run_enclosed, [*([folder] for folder in _LONG), the_rest]))
+    sys.stdout.buffer.writelines(part.stdout for part in parts)
+    sys.exit(1 if any(part.returncode for part in parts) else 0)
 
 
 def main(arguments):
@@ -36,7 +36,7 @@ def main(arguments):
     os.chdir(FOLDER.parents[1])
     if arguments:
         os.execvp("unshare", enclosed([*PYTEST, *arguments]))
-    run_in_halves()
+    run_in_parts()
 
 
 if __name__ == "__main__":
