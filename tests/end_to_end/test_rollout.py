@@ -28,8 +28,13 @@ def test_a_wave_is_verified_before_the_next_and_failures_halt_the_rest():
 def cluster():
     """Two members, each with the package and one old driver."""
     with virtual_rig(nodes=2, package=True) as lab:
-        assert lab.apply(steps=["Sbe"]).outcome is Outcome.READY
+        packages = lab.host.clients.packages
+        package = packages.get(lab.options["sbe_sha256"])
         for name in ("n01", "n02"):
+            (folder := lab.machine(name).drive / "SBE").mkdir()
+            for file in package.files:
+                with packages.open_file(package, file.name) as source:
+                    (folder / file.name).write_bytes(source.read())
             newer = {
                 port: {"driver": {"provider": "Fabrikam", "version": "99.0.0.0"}} for port in lab.document()["ports"]
             }

@@ -4,7 +4,13 @@ import gc
 
 import pytest
 
-# The other long files come early by their names.
+# These end PowerShell processes, which is cheapest before other tests have warmed those up.
+_KILLING = (
+    "tests/sandbox/test_shells.py",
+    "tests/sandbox/test_windows_machine.py",
+    "tests/shared/clients/winrm/test_launching.py",
+)
+# A long file that started last would leave the other workers idle. The other long ones come early by their names.
 _LONG = ("tests/test_packaging.py", "tests/upgrades/")
 
 
@@ -20,5 +26,4 @@ def pytest_collection():
 
 
 def pytest_collection_modifyitems(items):
-    """A long file that started last would leave the other workers idle."""
-    items.sort(key=lambda item: not item.nodeid.startswith(_LONG))
+    items.sort(key=lambda item: (not item.nodeid.startswith(_KILLING), not item.nodeid.startswith(_LONG)))

@@ -247,3 +247,4 @@ def test_a_file_that_wants_https_never_gets_http():
         assert ":5986 refused the connection" in lab.start().reason
         lab.machine.merge(HTTPS_ONLY)
         assert lab.start() == Pending()
+        lab.sandbox.settle()  # A script that is still running at the end costs a PowerShell process.
