@@ -4,13 +4,11 @@ import io
 from collections.abc import Buffer, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from http import HTTPStatus
 from typing import Any, BinaryIO
 
 from azure.core import MatchConditions
 from azure.core.credentials import TokenCredential
 from azure.core.exceptions import ResourceExistsError, ResourceModifiedError, ResourceNotFoundError
-from azure.core.pipeline.transport import RequestsTransport
 from azure.storage.blob import (
     BlobClient,
     BlobSasPermissions,
@@ -21,7 +19,6 @@ from azure.storage.blob import (
 )
 
 from shared.clients.store import Conflict, Listed, Stored
-from shared.clients.store.shortcut import Shortcut
 
 _BLOCK_BYTES = 8 * 1024 * 1024
 _READ_AHEAD_BYTES = 4 * 1024 * 1024
@@ -31,8 +28,7 @@ _CLOCK_ALLOWANCE = timedelta(minutes=15)
 class BlobStore:
     full_at: datetime | None = None
 
-    def __init__(self, endpoint: str, credential: TokenCredential, transport: RequestsTransport) -> None:
-        self._shortcut = Shortcut(endpoint, transport)
+    def __init__(self, endpoint: str, credential: TokenCredential, **connection: Any) -> None:
         self._service = BlobServiceClient(
             endpoint,
             credential,
@@ -40,8 +36,7 @@ class BlobStore:
             max_block_size=_BLOCK_BYTES,
             # Longer outages are waited out on durable timers, not inside a call.
             retry_policy=LinearRetry(backoff=0, retry_total=2, random_jitter_range=0),
-            raw_response_hook=self._shortcut.borrow_from,
-            transport=transport,
+            **connection,
         )
 
     def place(self, key: str) -> str:
@@ -51,8 +46,6 @@ class BlobStore:
         """A storage account has no disk to fill."""
 
     def get(self, key: str) -> Stored | None:
-        if answer := self._shortcut.get(key):
-            return Stored(answer.data, answer.headers["ETag"]) if answer.status == HTTPStatus.OK else None
         try:
             download = self._blob(key).download_blob()
         except ResourceNotFoundError:
@@ -60,27 +53,23 @@ class BlobStore:
         return Stored(download.readall(), download.properties.etag)
 
     def put(self, key: str, data: bytes, content_type: str = "application/json") -> None:
-        if not self._shortcut.put(key, data, {"x-ms-blob-content-type": content_type}):
-            self._write(key, data, content_type, overwrite=True)
+        self._write(key, data, content_type, overwrite=True)
 
     def create(self, key: str, data: bytes) -> None:
         try:
-            if not self._shortcut.put(key, data, {"If-None-Match": "*"}):
-                self._write(key, data, overwrite=False)
+            self._write(key, data, overwrite=False)
         except (ResourceExistsError, ResourceModifiedError):
             raise Conflict(key) from None
 
     def replace(self, key: str, data: bytes, etag: str) -> None:
         try:
-            if not self._shortcut.put(key, data, {"If-Match": etag}):
-                self._write(key, data, overwrite=True, **_if_unchanged(etag))
+            self._write(key, data, overwrite=True, **_if_unchanged(etag))
         except (ResourceModifiedError, ResourceNotFoundError):
             raise Conflict(key) from None
 
     def delete(self, key: str, etag: str | None = None) -> None:
         try:
-            if not self._shortcut.delete(key, {"If-Match": etag} if etag else {}):
-                self._blob(key).delete_blob(**_if_unchanged(etag))
+            self._blob(key).delete_blob(**_if_unchanged(etag))
         except ResourceNotFoundError:
             pass
         except ResourceModifiedError:
