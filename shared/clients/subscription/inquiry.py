@@ -1,4 +1,4 @@
-"""One round of questions to Azure: the way to ask, and the questions that got no answer."""
+"""One round of questions to Azure: the SDKs' clients, and the questions that got no answer."""
 
 import logging
 import time
@@ -8,18 +8,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any, cast
-from urllib.parse import quote
 
 import jwt
 from azure.core.credentials import AccessToken
 from azure.core.exceptions import AzureError
 from azure.core.pipeline import PipelineResponse, policies
-from azure.core.rest import HttpRequest
 from azure.mgmt.hybridcompute import HybridComputeManagementClient
 
 from shared.clients import Clients
 from shared.clients.arc.errors import lacks_role, reason_of
-from shared.clients.arc.management_locks import list_all
 from shared.facts.subscription import OpenQuestion
 from shared.spec.model import ArcMachine
 
@@ -31,7 +28,7 @@ _log = logging.getLogger("rackready.subscription")
 
 @dataclass(frozen=True)
 class _OneToken:
-    """Each thread would otherwise ask for its own, and the Azure CLI takes a second or two for each."""
+    """Each client would otherwise ask for its own, and the Azure CLI takes a second or two for each."""
 
     token: AccessToken
 
@@ -60,28 +57,15 @@ class _Patience(policies.RetryPolicy[Any, Any]):
 class Inquiry:
     def __init__(self, clients: Clients, home: ArcMachine, since: datetime) -> None:
         self._clients, self._since = clients, since
+        self._patient_until = time.monotonic() + _THROTTLING_SECONDS
         self.subscription_id, self.group = home.subscription_id, home.resource_group
         self.subscription_scope = f"/subscriptions/{self.subscription_id}"
         self.group_scope = f"{self.subscription_scope}/resourceGroups/{self.group}"
         self.open_questions: list[OpenQuestion] = []
-        audience = f"{clients.settings.arm_endpoint.rstrip('/')}/.default"
-        self._credential = _OneToken(clients.credential.get_token(audience))
-        # The SDK's own pipeline registers any provider that it finds unregistered, so it is replaced.
-        pipeline = [
-            policies.RequestIdPolicy(),
-            policies.UserAgentPolicy("rackready"),
-            policies.ContentDecodePolicy(),
-            _Patience(time.monotonic() + _THROTTLING_SECONDS),
-            policies.BearerTokenCredentialPolicy(self._credential, audience),
-        ]
-        self.arc = HybridComputeManagementClient(
-            self._credential,
-            self.subscription_id,
-            base_url=clients.settings.arm_endpoint,
-            api_version=clients.settings.arc_api_version,
-            policies=pipeline,
-            **clients.arc.connection,
-        )
+        self._audience = f"{clients.settings.arm_endpoint.rstrip('/')}/.default"
+        self._credential = _OneToken(clients.credential.get_token(self._audience))
+        self._connection = clients.arc.connection
+        self.arc = self.client(HybridComputeManagementClient, api_version=clients.settings.arc_api_version)
 
     @property
     def caller(self) -> str | None:
@@ -90,16 +74,23 @@ class Inquiry:
             return jwt.decode(self._credential.token.token, options={"verify_signature": False}).get("oid")
         return None
 
-    def ask(self, path: str, version: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
-        """A question with a body is a POST. The providers' own SDKs would take 12 MB to ask these few."""
-        request = HttpRequest("POST" if body else "GET", f"{quote(path)}?api-version={version}", json=body)
-        response = self.arc.send_request(request)
-        response.raise_for_status()
-        return dict(response.json())
-
-    def listed(self, path: str, version: str, where: str | None = None) -> list[dict[str, Any]]:
-        query = f"api-version={version}&$filter={quote(where)}" if where else f"api-version={version}"
-        return list(list_all(self.arc, f"{quote(path)}?{query}"))
+    def client[T](self, sdk: Callable[..., T], subscription_id: str | None = None, **options: str) -> T:
+        """The SDKs' own pipeline registers any provider that it finds unregistered, so it is replaced."""
+        pipeline = [
+            policies.RequestIdPolicy(),
+            policies.UserAgentPolicy("rackready"),
+            policies.ContentDecodePolicy(),
+            _Patience(self._patient_until),
+            policies.BearerTokenCredentialPolicy(self._credential, self._audience),
+        ]
+        return sdk(
+            self._credential,
+            subscription_id or self.subscription_id,
+            base_url=self._clients.settings.arm_endpoint,
+            policies=pipeline,
+            **self._connection,
+            **options,
+        )
 
     def shared[T](self, question: str, ask: Callable[[], T]) -> T:
         """For what is the same in the whole subscription. Another site's answer will do, if it is new enough."""

@@ -1,8 +1,13 @@
 """The providers, the names, the vaults and the policies that the template will meet."""
 
-from typing import Any
+from collections.abc import Callable
 
-from azure.core.exceptions import HttpResponseError
+from azure.core.exceptions import ResourceNotFoundError
+from azure.mgmt.keyvault import KeyVaultManagementClient
+from azure.mgmt.policyinsights import PolicyInsightsClient
+from azure.mgmt.policyinsights.models import CheckRestrictionsRequest, CheckRestrictionsResourceDetails
+from azure.mgmt.resource.resources import ResourceManagementClient
+from azure.mgmt.storage import StorageManagementClient
 
 from shared.clients.arc.clusters import read_cluster, read_deployment
 from shared.clients.arc.errors import GONE, code_of
@@ -10,16 +15,14 @@ from shared.clients.subscription.inquiry import Inquiry
 from shared.facts.site import ClusterId
 from shared.facts.subscription import PROVIDERS, EarlierCluster, PolicyDenial, TakenName, VaultState, region_name
 from shared.guards.site import READ_CLUSTERS, READ_DEPLOYMENTS, Unanswered, attempt_of
-from shared.parameters.resources import STORAGE_ACCOUNTS, VAULTS, Footprint, PlannedResource
+from shared.parameters.resources import VAULTS, Footprint, PlannedResource
 
 _PROVIDERS, _EARLIER, _POLICIES = "the resource providers and the region", "an earlier deployment", "the policies"
-_RESOURCES_VERSION, _POLICY_VERSION = "2025-04-01", "2020-07-01"
-_VERSIONS = {VAULTS: "2026-05-15", STORAGE_ACCOUNTS: "2026-09-01"}
 
 
 def region_of_group(inquiry: Inquiry) -> str | None:
     with inquiry.asking("the region", "Microsoft.Resources/subscriptions/resourceGroups/read", inquiry.group_scope):
-        return region_name(inquiry.ask(inquiry.group_scope, _RESOURCES_VERSION)["location"])
+        return region_name(inquiry.client(ResourceManagementClient).resource_groups.get(inquiry.group).location)
     return None
 
 
@@ -36,11 +39,11 @@ def providers(inquiry: Inquiry) -> tuple[dict[str, str], tuple[str, ...]]:
 
 
 def _list_providers(inquiry: Inquiry) -> tuple[dict[str, str], tuple[str, ...]]:
-    listed = inquiry.listed(f"{inquiry.subscription_scope}/providers", _RESOURCES_VERSION)
-    found = {each["namespace"].lower(): each for each in listed}  # Azure spells microsoft.insights in lower case.
-    states = {name: str(found[name.lower()].get("registrationState")) for name in PROVIDERS if name.lower() in found}
-    kinds = found.get("microsoft.azurestackhci", {}).get("resourceTypes") or ()
-    regions = [place for kind in kinds if kind["resourceType"] == "clusters" for place in kind.get("locations") or ()]
+    # Azure spells some in lower case, as in microsoft.insights.
+    found = {str(each.namespace).lower(): each for each in inquiry.client(ResourceManagementClient).providers.list()}
+    states = {name: str(found[name.lower()].registration_state) for name in PROVIDERS if name.lower() in found}
+    kinds = (hci.resource_types or ()) if (hci := found.get("microsoft.azurestackhci")) else ()
+    regions = [place for kind in kinds if kind.resource_type == "clusters" for place in kind.locations or ()]
     return states, tuple(sorted(map(region_name, regions)))
 
 
@@ -67,18 +70,22 @@ def taken_names(inquiry: Inquiry, planned: Footprint, region: str | None) -> tup
 
 def _why_taken(inquiry: Inquiry, planned: PlannedResource, region: str | None) -> str | None:
     """A name is not taken by what an earlier validation made, since the template takes that over."""
-    subject, provider, version = f"the name {planned.name}", planned.type.partition("/")[0], _VERSIONS[planned.type]
-    check = f"{inquiry.subscription_scope}/providers/{provider}/checkNameAvailability"
+    if planned.type == VAULTS:
+        vaults = inquiry.client(KeyVaultManagementClient).vaults
+        check, get = vaults.check_name_availability, vaults.get
+    else:
+        accounts = inquiry.client(StorageManagementClient).storage_accounts
+        check, get = accounts.check_name_availability, accounts.get_properties  # type: ignore[assignment]
+    subject, provider = f"the name {planned.name}", planned.type.partition("/")[0]
     with inquiry.asking(subject, f"{provider}/checkNameAvailability/read", inquiry.subscription_scope):
-        answer = inquiry.ask(check, version, {"name": planned.name, "type": planned.type})
-        if answer.get("nameAvailable"):
+        answer = check({"name": planned.name, "type": planned.type})  # type: ignore[call-overload]
+        if answer.name_available:
             return None
         with inquiry.asking(subject, f"{planned.type}/read", inquiry.group_scope):
-            own = _unless_gone(inquiry, f"{inquiry.group_scope}/providers/{planned.type}/{planned.name}", version)
-            if own is None:
-                return str(answer.get("message") or "taken")
-            if region and region_name(own.get("location") or region) != region:
-                return f"in this resource group already, but in {own['location']}"
+            if (own := _unless_gone(lambda: get(inquiry.group, planned.name))) is None:
+                return str(answer.message or "taken")
+            if region and region_name(own.location or region) != region:
+                return f"in this resource group already, but in {own.location}"
     return None
 
 
@@ -88,15 +95,17 @@ def vaults(inquiry: Inquiry, planned: Footprint) -> tuple[VaultState, ...]:
 
 
 def _vault(inquiry: Inquiry, vault_id: str, holds_password: bool) -> VaultState | None:
-    with inquiry.asking(f"the vault {vault_id.rpartition('/')[2]}", f"{VAULTS}/read", vault_id):
-        if (found := _unless_gone(inquiry, vault_id, _VERSIONS[VAULTS])) is None:
+    _, _, subscription, _, group, *_, name = vault_id.split("/")
+    with inquiry.asking(f"the vault {name}", f"{VAULTS}/read", vault_id):
+        found = _unless_gone(lambda: inquiry.client(KeyVaultManagementClient, subscription).vaults.get(group, name))
+        if found is None:
             return VaultState(id=vault_id, holds_password=holds_password, exists=False)
-        firewall = found["properties"].get("networkAcls") or {}
+        firewall = found.properties.network_acls
         return VaultState(
             id=vault_id,
             holds_password=holds_password,
-            serves_templates=bool(found["properties"].get("enabledForTemplateDeployment")),
-            admits_azure=not (firewall.get("defaultAction") == "Deny" and firewall.get("bypass") == "None"),
+            serves_templates=bool(found.properties.enabled_for_template_deployment),
+            admits_azure=not (firewall and firewall.default_action == "Deny" and firewall.bypass == "None"),
         )
     return None
 
@@ -105,27 +114,28 @@ def policy_denials(inquiry: Inquiry, planned: Footprint, region: str | None) -> 
     if region is None:  # A policy on regions would deny a resource that has none.
         inquiry.leave_open(_POLICIES, "The region is not known")
         return ()
-    denials, check = list[PolicyDenial](), "Microsoft.PolicyInsights/checkPolicyRestrictions"
-    with inquiry.asking(_POLICIES, f"{check}/read", inquiry.group_scope):
+    denials, restrictions = list[PolicyDenial](), inquiry.client(PolicyInsightsClient).policy_restrictions
+    with inquiry.asking(_POLICIES, "Microsoft.PolicyInsights/checkPolicyRestrictions/read", inquiry.group_scope):
         for each in planned.made:
             content = {"type": each.type, "name": each.name, "location": region, **each.content}
-            body = {"resourceDetails": {"resourceContent": content, "apiVersion": each.api_version}}
-            answer = inquiry.ask(f"{inquiry.group_scope}/providers/{check}", _POLICY_VERSION, body)
-            for verdict in (answer.get("contentEvaluationResult") or {}).get("policyEvaluations") or ():
-                policy, result = verdict.get("policyInfo"), verdict.get("evaluationResult")
-                if result == "NonCompliant" and policy:
-                    name = policy.get("policyDefinitionReferenceId") or policy["policyDefinitionId"].rpartition("/")[2]
-                    resource, assignment = f"{each.type}/{each.name}", policy["policyAssignmentId"]
+            details = CheckRestrictionsResourceDetails(resource_content=content, api_version=each.api_version)
+            request = CheckRestrictionsRequest(resource_details=details)
+            result = restrictions.check_at_resource_group_scope(inquiry.group, request).content_evaluation_result
+            for verdict in (result and result.policy_evaluations) or ():
+                policy = verdict.policy_info
+                if verdict.evaluation_result == "NonCompliant" and policy:
+                    name = policy.policy_definition_reference_id or str(policy.policy_definition_id).rpartition("/")[2]
+                    resource, assignment = f"{each.type}/{each.name}", str(policy.policy_assignment_id)
                     denials.append(PolicyDenial(resource=resource, assignment_id=assignment, policy=name))
-                elif result not in ("Compliant", "Exempt", "NotApplicable"):
-                    inquiry.leave_open(_POLICIES, f"A policy came to {result} for {each.name}")
+                elif verdict.evaluation_result not in ("Compliant", "Exempt", "NotApplicable"):
+                    inquiry.leave_open(_POLICIES, f"A policy came to {verdict.evaluation_result} for {each.name}")
     return tuple(dict.fromkeys(denials))
 
 
-def _unless_gone(inquiry: Inquiry, path: str, version: str) -> dict[str, Any] | None:
+def _unless_gone[T](get: Callable[[], T]) -> T | None:
     try:
-        return inquiry.ask(path, version)
-    except HttpResponseError as error:
+        return get()
+    except ResourceNotFoundError as error:
         if code_of(error) in GONE:
             return None
         raise
