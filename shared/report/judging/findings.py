@@ -7,6 +7,9 @@ from shared.report.model import NodeReport
 from shared.steps.readiness import BETWEEN_NODES, CHECKS
 from shared.steps.readiness.findings import ACROSS_NODES, READINESS
 
+type Fixed = set[tuple[str, tuple[str, str]]]
+"""The node's name and the key of each finding that the planned changes should fix."""
+
 # Early reports stored findings without a code. For those that a change can fix, the start of the ID tells the code.
 _UNCODED = {
     "name of ": "port-name",
@@ -45,12 +48,11 @@ def is_fixed_by(finding: Item, work: Iterable[Item], site_work: Iterable[Item] =
     return any(change.step in check.cure.steps and check.cure.matches(change, finding) for change in changes)
 
 
-def fixed_findings(nodes: Sequence[NodeReport]) -> set[tuple[str, str]]:
-    """Returns the node's name and the ID of each finding that the planned changes should fix."""
+def fixed_findings(nodes: Sequence[NodeReport]) -> Fixed:
     work = {node.name: [item for item in node.items if item.is_planned] for node in nodes}
     anywhere = {item.key: item for items in work.values() for item in items}.values()
     return {
-        (node.name, item.id)
+        (node.name, item.key)
         for node in nodes
         for item in node.items
         if item.step == READINESS and is_fixed_by(item, work[node.name], anywhere)
@@ -59,5 +61,4 @@ def fixed_findings(nodes: Sequence[NodeReport]) -> set[tuple[str, str]]:
 
 def items_that_remain(nodes: Sequence[NodeReport]) -> list[tuple[NodeReport, Item]]:
     fixed = fixed_findings(nodes)
-    found = ((node, item) for node in nodes for item in node.items)
-    return [(node, item) for node, item in found if item.step != READINESS or (node.name, item.id) not in fixed]
+    return [(node, item) for node in nodes for item in node.items if (node.name, item.key) not in fixed]

@@ -55,7 +55,7 @@ def held_by_others(report: Report) -> list[NodeReport]:
         return []
     fixed = fixed_findings(report.nodes)
     idle = (node for node in report.nodes if node.items and not (node.ready or node.error or node.restart_required))
-    return [node for node in idle if all(item.is_settled or (node.name, item.id) in fixed for item in node.items)]
+    return [node for node in idle if all(item.is_settled or (node.name, item.key) in fixed for item in node.items)]
 
 
 def _has_failed(node: NodeReport) -> bool:

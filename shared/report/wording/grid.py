@@ -5,11 +5,10 @@ from enum import StrEnum
 
 from shared.items import Action, Item
 from shared.report.judging.endings import Tense, tense
-from shared.report.judging.findings import fixed_findings, is_finding, is_obstacle
+from shared.report.judging.findings import Fixed, fixed_findings, is_finding, is_obstacle
 from shared.report.judging.verdict import WORST_FIRST, Tone
 from shared.report.model import NOT_READ, NOT_VERIFIED, ChangeResult, NodeReport, Report
 from shared.report.wording.tables import node_names
-from shared.steps.readiness.findings import READINESS
 
 _MOST_ROWS_UNMERGED = 16
 
@@ -73,9 +72,9 @@ def standings(report: Report) -> list[str]:
     return [_standing(report, node, fixed_by_plan) for node in report.nodes]
 
 
-def _standing(report: Report, node: NodeReport, fixed_by_plan: set[tuple[str, str]]) -> str:
+def _standing(report: Report, node: NodeReport, fixed_by_plan: Fixed) -> str:
     # A difference from a peer that is still to be changed is not this node's finding, and no table shows it.
-    findings = [item for item in node.items if is_finding(item) and (node.name, item.id) not in fixed_by_plan]
+    findings = [item for item in node.items if is_finding(item) and (node.name, item.key) not in fixed_by_plan]
     conditions = {
         "not read": report.was_refused,
         "matches in part": node.ready and report.options.steps,
@@ -96,11 +95,11 @@ def _tone(node: NodeReport, standing: str) -> Tone:
     return Tone.GOOD if standing == "ready" else Tone.WARNING if node.ready else Tone.BAD
 
 
-def _state(node: NodeReport, step: str, when: Tense, fixed_by_plan: set[tuple[str, str]]) -> State:
+def _state(node: NodeReport, step: str, when: Tense, fixed_by_plan: Fixed) -> State:
     states = {
         State.NOT_TRIED
         if item.is_planned and when is Tense.DROPPED
-        else _item_state(item, step == READINESS and (node.name, item.id) in fixed_by_plan)
+        else _item_state(item, (node.name, item.key) in fixed_by_plan)
         for item in node.items
         if item.step == step and not (node.changes and item.is_planned)
     }

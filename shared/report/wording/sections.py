@@ -124,7 +124,7 @@ def _blocked(report: Report) -> Section:
     found = [(node, item) for node, item in last_items(report) if is_obstacle(item)]
 
     def row(node: NodeReport, item: Item) -> Row:
-        will_be_fixed = item.step == READINESS and (node.name, item.id) in fixed_by_plan
+        will_be_fixed = (node.name, item.key) in fixed_by_plan
         fix = "Apply the planned changes, which should fix it." if will_be_fixed else item.reason
         return with_codes(label(item), None, causes.codes(node, item)), now(item), wanted(item), fix
 

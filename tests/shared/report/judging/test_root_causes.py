@@ -147,6 +147,15 @@ def test_errors_come_before_restarts_and_a_node_that_only_waits_for_its_peer_say
     assert states == [("n03", "Error"), ("n02", "Restart due"), ("n01", "Waits for others")]
 
 
+def test_a_node_with_work_of_its_own_is_not_said_to_match_when_the_change_has_its_findings_id():
+    tag = Item(step="Network", id="management VLAN", action="Change", current="no VLAN", desired="VLAN 711")
+    finding = Item(step="Readiness", id=tag.id, action="Blocked", severity="critical", code="management-vlan")
+    report = r.applied(r.found("n01", tag, finding))
+
+    assert rows(report) == ()
+    assert rows(report, "attention") == ()
+
+
 def test_the_timeline_marks_only_what_went_wrong():
     def span(activity, minute, problem=None, minutes=1):
         started = r.START + timedelta(minutes=minute)
