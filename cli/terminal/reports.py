@@ -17,14 +17,14 @@ from shared.report.text import all_of, labelled, name_list, printable
 from shared.report.wording.cells import DONE, NOT_NEEDED
 from shared.report.wording.grid import standings
 from shared.report.wording.tables import Section
-from shared.report.wording.view import View, view
+from shared.report.wording.view import View
 
 _COLOURS = {Tone.GOOD: "green", Tone.PLAIN: "", Tone.WARNING: "yellow", Tone.BAD: "red"}
 
 
 def show_details(console: Console, report: Report, *, after_plan: bool = False) -> None:
     """The most urgent part comes last, where it is seen first. `after_plan` leaves out what the plan has shown."""
-    shown = view(report)
+    shown = View(report)
     if not after_plan or was_applied(report):
         _heading(console, labelled(shown.label, shown.title))
         for listing in shown.listings:

@@ -15,7 +15,7 @@ from shared.report.judging.verdict import Tone, limits
 from shared.report.model import Report
 from shared.report.text import LONGEST_LINE, count, cut, few, labelled, moment, printable
 from shared.report.wording.tables import in_step_order, node_names
-from shared.report.wording.view import View, view
+from shared.report.wording.view import View
 
 _HARMS = (Effect.DRAIN_REFUSED, Effect.DESTROYS, Effect.READDRESSES, Effect.RESTARTS, Effect.DISRUPTS)
 _GRANTS = (Effect.ACCESS, Effect.HOOKS)
@@ -57,7 +57,7 @@ def _fit_for_a_card(line: str) -> str:
 
 
 def approval_notice(plan: Report, expires_at: datetime, to: tuple[str, ...], api_url: str) -> Notice:
-    shown, digest, link = view(plan), plan.plan_digest or "", f"{api_url}/runs/{plan.run_id}/answer"
+    shown, digest, link = View(plan), plan.plan_digest or "", f"{api_url}/runs/{plan.run_id}/answer"
     scope = f"{plan.site} ({limited})" if (limited := limits(plan.options)) else plan.site
     opening = cut(labelled(plan.label, f"The plan for {scope} waits for an answer until {moment(expires_at)}."))
     parts = [part for part in _parts(plan, shown) if part.lines]

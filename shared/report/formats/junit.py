@@ -3,29 +3,27 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from shared.items import Action, Item
-from shared.report.judging.findings import is_finding, items_that_remain
+from shared.report.judging.consequences import consequences
+from shared.report.judging.findings import Fixed, fixed_findings, is_finding
 from shared.report.judging.root_causes import Causes
-from shared.report.judging.verdict import Tone
+from shared.report.judging.verdict import Tone, verdict
 from shared.report.model import ChangeResult, NodeReport, Report
 from shared.report.text import labelled, printable, printable_lines
 from shared.report.wording.cells import RESULTS, as_found, restart_due
 from shared.report.wording.grid import standings
+from shared.report.wording.provenance import record
 from shared.report.wording.timeline import busy_time
-from shared.report.wording.view import view
+from shared.report.wording.view import alerts
 from shared.run.record import Outcome
 
 
 def junit(report: Report) -> str:
     """Something fails exactly when the exit code is not 0. So a plan's work is skipped, not failed."""
-    work = "skipped" if report.outcome is Outcome.PLANNED and not report.options.fail_on_changes else "failure"
     root = Element("testsuites", name=printable(labelled(report.label, report.site)))
     root.append(_run_suite(report))
-    blocked = {
-        (node.name, item.step) for node, item in items_that_remain(report.nodes) if item.action is Action.BLOCKED
-    }
-    causes = Causes(report)
+    fixed, causes = fixed_findings(report.nodes), Causes(report)
     for node, standing in zip(report.nodes, standings(report), strict=True):
-        root.append(_node_suite(report, node, standing, work, blocked, causes))
+        root.append(_node_suite(report, node, standing, fixed, causes))
     for group in (root, *root):
         for attribute, tag in {"tests": "testcase", "failures": "failure", "errors": "error"}.items():
             group.set(attribute, str(len(group.findall(f".//{tag}"))))
@@ -36,24 +34,23 @@ def junit(report: Report) -> str:
 
 
 def _run_suite(report: Report) -> Element:
-    shown = view(report)
+    judged = verdict(report)
     suite = Element("testsuite", name=printable(labelled(report.label, report.site)))
     lines = [
-        labelled(report.label, shown.verdict.headline),
-        shown.verdict.next_step,
-        *(text for section in shown.sections if section.key == "consequences" for _, text in section.rows),
+        labelled(report.label, judged.headline),
+        judged.next_step,
+        *(each.text for each in consequences(report)),
         *(f"{doubt.subject}: {doubt.detail}" for doubt in report.doubts),
-        *shown.alerts,
-        *map(": ".join, shown.record),
+        *alerts(report),
+        *map(": ".join, record(report)),
     ]
-    result = "failure" if report.exit_code else None if shown.verdict.tone is Tone.GOOD else "skipped"
+    result = "failure" if report.exit_code else None if judged.tone is Tone.GOOD else "skipped"
     _case(suite, "Run", result, lines)
     return suite
 
 
-def _node_suite(
-    report: Report, node: NodeReport, standing: str, work: str, blocked: set[tuple[str, str]], causes: Causes
-) -> Element:
+def _node_suite(report: Report, node: NodeReport, standing: str, fixed: Fixed, causes: Causes) -> Element:
+    work = "skipped" if report.outcome is Outcome.PLANNED and not report.options.fail_on_changes else "failure"
     name = f"{report.site}.{node.name}"
     suite = Element("testsuite", name=printable(name), time=f"{busy_time(node).total_seconds():.1f}")
     if node.error or node.drifted or node.never_touched or node.left_paused:
@@ -61,8 +58,8 @@ def _node_suite(
     for step in dict.fromkeys(item.step for item in node.items):
         own = (item for item in node.items if item.step == step)
         items = sorted(own, key=lambda item: (_urgency(node, item), bool(item.caused_by), causes.place(node, item)))
-        result = "failure" if (node.name, step) in blocked else _result(items[0], work)
-        _case(suite, step, result, [_line(node, item) for item in items])
+        is_blocked = any(item.action is Action.BLOCKED and (node.name, item.key) not in fixed for item in items)
+        _case(suite, step, "failure" if is_blocked else _result(items[0], work), [_line(node, item) for item in items])
     for ran in node.hooks:
         lines = [ran.error or RESULTS[ran.result], *printable_lines(ran.output)]
         _case(suite, ran.hook.label, None if ran.result is ChangeResult.DONE else "failure", lines)

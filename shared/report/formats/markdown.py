@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from shared.report.model import Report
 from shared.report.text import count, printable
 from shared.report.wording.provenance import provenance
-from shared.report.wording.view import view
+from shared.report.wording.view import View
 
 # GitHub drops a job summary of more than 1 MiB.
 _MOST_ROWS = 100
@@ -21,7 +21,7 @@ def markdown(report: Report) -> str:
 
 
 def _blocks(report: Report) -> Iterator[str]:
-    shown = view(report)
+    shown = View(report)
     if shown.label:
         yield f"> **{_text(shown.label)}**"
     yield f"## {_text(shown.title)}"

@@ -14,12 +14,12 @@ from shared.report.wording.grid import State
 from shared.report.wording.provenance import provenance
 from shared.report.wording.sections import matches
 from shared.report.wording.tables import Section
-from shared.report.wording.view import view
+from shared.report.wording.view import View
 
 
 def page(report: Report, name: str = "page.html", **more: object) -> str:
     """`name` can be a template that extends the report's, and `more` is what that needs."""
-    shown = view(report)
+    shown = View(report)
     deciding = list(takewhile(_decides, shown.sections))
     template = templates().get_template(name)
     return template.render(

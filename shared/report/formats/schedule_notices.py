@@ -11,7 +11,7 @@ from shared.report.judging.endings import was_applied
 from shared.report.model import Report
 from shared.report.text import cut, moment
 from shared.report.wording.tables import Section
-from shared.report.wording.view import view
+from shared.report.wording.view import View
 from shared.run.record import NodeItem
 
 _MOST_ITEMS = 20
@@ -39,7 +39,7 @@ def drift_notice(
     schedule_name: str, report: Report, drifted: bool, to: tuple[str, ...], api_url: str, new: Sequence[NodeItem] = ()
 ) -> Notice:
     """What is new comes first, since older drift can fill the few rows that a table is given."""
-    shown = view(report)
+    shown = View(report)
     changed = "The schedule corrected what it could" if was_applied(report) else "Nothing was changed"
     found = [
         shown.verdict.headline,

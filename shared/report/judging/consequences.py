@@ -1,10 +1,11 @@
 """What approving a plan does, in order of weight. Every format words it from here."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from itertools import chain
 
 from shared.grouping import grouped
 from shared.guards.machine import GUARD
@@ -15,6 +16,7 @@ from shared.report.judging.disruption import has_work, is_drained, is_restarted,
 from shared.report.judging.findings import is_obstacle
 from shared.report.model import NodeReport, Report
 from shared.report.text import all_of, count, few, name_list, series
+from shared.run.record import Outcome
 from shared.steps import local_admin, network, sbe
 
 _MOST_NAMED = 4
@@ -54,11 +56,13 @@ class Consequence:
 
 
 def consequences(plan: Report) -> tuple[Consequence, ...]:
-    """It is empty for a plan that has no work."""
-    if not any(map(has_work, plan.nodes)):
+    """It is empty for a plan that has no work, and for the report of a run that has ended."""
+    if plan.outcome is not Outcome.PLANNED or not any(map(has_work, plan.nodes)):
         return ()
-    parts = (_refusal, _wipes, _addresses, _restarts, _interruptions, _access, _hooks, _cluster, _window)
-    return tuple(found for part in (*parts, _left_out, _waves, _duration) for found in part(plan))
+    refused = refused_drains(plan)
+    harms = _refusal(plan, refused), _wipes(plan), _addresses(plan), _restarts(plan, refused), _cuts(plan, refused)
+    course = _cluster(plan, refused), _window(plan, refused), _left_out(plan), _waves(plan), _duration(plan, refused)
+    return tuple(chain(*harms, _access(plan), _hooks(plan), *course))
 
 
 def wiped_nodes(plan: Report) -> tuple[str, ...]:
@@ -75,8 +79,8 @@ def is_ahead_of_window(node: NodeReport, item: Item) -> bool:
     return item.key in (node.ahead_of_window or ())
 
 
-def _refusal(plan: Report) -> Iterator[Consequence]:
-    if refused := refused_drains(plan):
+def _refusal(plan: Report, refused: Mapping[str, tuple[str, ...]]) -> Iterator[Consequence]:
+    if refused:
         causes = _some(cause for causes in refused.values() for cause in causes)
         yield Consequence(
             Effect.DRAIN_REFUSED,
@@ -109,8 +113,7 @@ def _addresses(plan: Report) -> Iterator[Consequence]:
         yield Consequence(Effect.READDRESSES, names, f"Sets the management address of {whom(plan, names)}.", detail)
 
 
-def _restarts(plan: Report) -> Iterator[Consequence]:
-    refused = refused_drains(plan)
+def _restarts(plan: Report, refused: Collection[str]) -> Iterator[Consequence]:
     if due := [node for node in plan.nodes if is_restarted(plan, node) and node.name not in refused]:
         most = plan.expected.restarts if plan.expected else 1
         often = "once or twice" if most == 2 else f"up to {most} times"
@@ -134,8 +137,7 @@ def _pace(plan: Report, restarted: Sequence[NodeReport]) -> str:
     return f"They restart {size} at a time." if size and size < len(restarted) else "They can all be down together."
 
 
-def _interruptions(plan: Report) -> Iterator[Consequence]:
-    refused = refused_drains(plan)
+def _cuts(plan: Report, refused: Collection[str]) -> Iterator[Consequence]:
     if cuts := [(node, item) for node, item in _changes(plan, lambda it: it.disruptive) if node.name not in refused]:
         names, steps = _names(node for node, _ in cuts), series(item.step for _, item in cuts)
         yield Consequence(Effect.DISRUPTS, names, f"Interrupts the network of {whom(plan, names)}, for {steps}.")
@@ -153,10 +155,10 @@ def _hooks(plan: Report) -> Iterator[Consequence]:
         yield Consequence(Effect.HOOKS, names, f"Runs {hooks} on {whom(plan, names)}, with full rights.")
 
 
-def _cluster(plan: Report) -> Iterator[Consequence]:
+def _cluster(plan: Report, refused: Collection[str]) -> Iterator[Consequence]:
     if not plan.stands.has_cluster:
         return
-    members, refused = [node for node in plan.nodes if node.cluster_member], refused_drains(plan)
+    members = [node for node in plan.nodes if node.cluster_member]
     drained = _names(node for node in members if is_drained(plan, node) and node.name not in refused)
     detail = [f"Members in this run: {few(_names(members))}."] if _names(members) != drained else []
     if paused := _names(node for node in members if node.left_paused):
@@ -176,10 +178,10 @@ def _cluster(plan: Report) -> Iterator[Consequence]:
     yield Consequence(Effect.CLUSTER, _names(members), f"The cluster is in service, and {fate}.", " ".join(detail))
 
 
-def _window(plan: Report) -> Iterator[Consequence]:
+def _window(plan: Report, refused: Collection[str]) -> Iterator[Consequence]:
     if not plan.options.window:
         return
-    busy, refused = [node for node in plan.nodes if has_work(node)], refused_drains(plan)
+    busy = [node for node in plan.nodes if has_work(node)]
     if any(node.ahead_of_window is None for node in busy):  # An earlier release made the plan.
         brief = f"Restarts, and passes that interrupt traffic, wait for {_opening(plan.options.window, plan)}."
         yield Consequence(Effect.WAITS, _names(busy), brief, "Any other pass runs at once, even one that wipes.")
@@ -246,8 +248,8 @@ def _waves(plan: Report) -> Iterator[Consequence]:
         yield Consequence(Effect.WAVES, names, f"Nodes are changed {size} at a time.", f"The rollout halts {halt}.")
 
 
-def _duration(plan: Report) -> Iterator[Consequence]:
-    if plan.expected and not refused_drains(plan):
+def _duration(plan: Report, refused: Collection[str]) -> Iterator[Consequence]:
+    if plan.expected and not refused:
         minutes = plan.expected.minutes
         time = f"{minutes} minutes" if minutes < 120 else f"{minutes / 60:.0f} hours"
         waits = {"the window": plan.options.window, "storage repair": any(is_drained(plan, it) for it in plan.nodes)}

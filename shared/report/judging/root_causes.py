@@ -29,18 +29,20 @@ class Causes:
             if not causes:
                 roots.append((node, item))
         kinds = list(dict.fromkeys(_kind(item) for _, item in roots))
-        self.worst_first = sorted(roots, key=lambda pair: (self.place(*pair), kinds.index(_kind(pair[1]))))
-        """It leaves out each one that another of them explains."""
+        roots.sort(key=lambda pair: (self.place(*pair), kinds.index(_kind(pair[1]))))
+        self.critical = [(node, item) for node, item in roots if self._is_critical(node, item)]
+        self.warnings = [(node, item) for node, item in roots if item.is_warning and not self._is_critical(node, item)]
+        """Both have the worst first, and leave out what another item explains."""
 
     def codes(self, node: NodeReport, item: Item) -> tuple[str, ...]:
         """Those of the findings that the item causes."""
         return tuple(dict.fromkeys(each.code or each.id for each in self._symptoms.get((node.name, item.id), ())))
 
     def seen_by_peers(self, node: NodeReport) -> Item | None:
-        """What the other members found of a node that has an error. `worst_first` leaves it out."""
+        """What the other members found of a node that has an error. `critical` leaves it out."""
         return self._as_peers.get(peer_subject(node.name).casefold())
 
-    def is_critical(self, node: NodeReport, item: Item) -> bool:
+    def _is_critical(self, node: NodeReport, item: Item) -> bool:
         """A warning weighs as much as the worst that it causes."""
         return not is_obstacle(item) and any(map(is_finding, (item, *self._symptoms.get((node.name, item.id), ()))))
 

@@ -258,16 +258,12 @@ def _blocked(report: Report) -> list[NodeReport]:
 
 
 def _obstacles(report: Report) -> str:
-    blocked = _blocked(report)
-    return " ".join(filter(None, (_errors(report), f"Blocked on {_few(blocked)}." if blocked else "")))
-
-
-def _errors(report: Report) -> str:
-    """Names the nodes that failed, and their cause if they share one. The run's own error often only follows it."""
-    failed = [node for node in report.nodes if node.error]
+    """Nodes that failed come with their cause if they share one. The run's own error often only follows it."""
+    failed, blocked = [node for node in report.nodes if node.error], _blocked(report)
     causes = {node.error for node in failed if node.error}
     cause = f": {causes.pop().rstrip('.')}" if len(causes) == 1 else ""
-    return f"An error on {_few(failed)}{cause}." if failed else ""
+    errors = f"An error on {_few(failed)}{cause}." if failed else ""
+    return f"{errors} Blocked on {_few(blocked)}.".lstrip() if blocked else errors
 
 
 def _resumption(report: Report) -> str:

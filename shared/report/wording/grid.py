@@ -58,13 +58,14 @@ def grid(report: Report, steps: list[str]) -> list[GridRow]:
         states = tuple(_state(node, step, when, fixed_by_plan) for step in steps)
         apart = str(node.cluster_member) if merge else node.name
         alike.setdefault((apart, _standing(report, node, fixed_by_plan), states), []).append(node)
-    rows = [GridRow(_marked(report, nodes), key[1], _tone(nodes[0], key[1]), key[2]) for key, nodes in alike.items()]
+    rows = [_row(report, nodes, standing, states) for (_, standing, states), nodes in alike.items()]
     return sorted(rows, key=lambda row: WORST_FIRST.index(row.tone)) if merge else rows
 
 
-def _marked(report: Report, nodes: list[NodeReport]) -> str:
+def _row(report: Report, nodes: list[NodeReport], standing: str, states: tuple[State, ...]) -> GridRow:
     mark = f" ({'member' if len(nodes) == 1 else 'members'})" if nodes[0].cluster_member else ""
-    return node_names(report, nodes) + mark
+    tone = Tone.GOOD if standing == "ready" else Tone.WARNING if nodes[0].ready else Tone.BAD
+    return GridRow(node_names(report, nodes) + mark, standing, tone, states)
 
 
 def standings(report: Report) -> list[str]:
@@ -89,10 +90,6 @@ def _standing(report: Report, node: NodeReport, fixed_by_plan: Fixed) -> str:
         "restart due": node.restart_required and all(item.is_settled for item in node.items),
     }
     return next((name for name, holds in conditions.items() if holds), "not ready")
-
-
-def _tone(node: NodeReport, standing: str) -> Tone:
-    return Tone.GOOD if standing == "ready" else Tone.WARNING if node.ready else Tone.BAD
 
 
 def _state(node: NodeReport, step: str, when: Tense, fixed_by_plan: Fixed) -> State:

@@ -38,6 +38,7 @@ _URGENCY = {result: place for place, result in enumerate(ChangeResult)}
 _DEPLOYMENT_LUNS = (san_verify.INFRASTRUCTURE_LUN, san_verify.HISTORY_LUN)
 _WHAT_IS_GONE = "What is marked done was erased. Unless it was not tried, any other may be erased in part or in full."
 _WIPES = {
+    Tense.APPLIED: ("Approved for destruction", Tone.PLAIN, _WHAT_IS_GONE),
     Tense.PROPOSED: ("WILL BE DESTROYED", Tone.BAD, "Applying this plan erases each of these. That cannot be undone."),
     Tense.DROPPED: ("Not destroyed", Tone.PLAIN, "The plan would have erased these. The run left them as they were."),
     Tense.FOUND: ("An apply would destroy", Tone.WARNING, "This run left them as they were."),
@@ -51,10 +52,12 @@ _FINDING_HEADERS = ("Node", "Check", "Now", "Wanted", "What to do")
 
 def sections(report: Report) -> list[Section]:
     """Returns the tables that have rows."""
-    urgent = (_consequences, _wipes, _attention, _blocked, _secrets)
-    judged = (_findings, _accepted, _doubts, _warnings)
-    parts = (*urgent, *judged, _differences, _changes, _luns, _information, _not_checked)
-    return [section for part in parts if (section := part(report)).rows]
+    causes = Causes(report)
+    urgent = _consequences(report), _wipes(report), _attention(report, causes), _blocked(report, causes)
+    judged = _findings(report, causes), _accepted(report), _doubts(report), _warnings(report, causes)
+    changes = _results(report) if was_applied(report) else _to_make(report)
+    rest = _differences(report), changes, _luns(report), _information(report), _not_checked(report)
+    return [section for section in (*urgent, _secrets(report), *judged, *rest) if section.rows]
 
 
 def matches(report: Report) -> Section:
@@ -64,8 +67,7 @@ def matches(report: Report) -> Section:
 
 
 def _consequences(report: Report) -> Section:
-    found = consequences(report) if tense(report) is Tense.PROPOSED else ()
-    rows = tuple((each.effect.value, each.text) for each in found)
+    rows = tuple((each.effect.value, each.text) for each in consequences(report))
     title = "What approving does" if report.mode is Mode.APPLY else "What an apply would do"
     return Section("consequences", title, Tone.PLAIN, ("What", "Detail"), rows)
 
@@ -73,21 +75,19 @@ def _consequences(report: Report) -> Section:
 def _wipes(report: Report) -> Section:
     """These rows are never merged, so that every pool and disk of every node is named."""
     wipes = [(node, item) for node in report.nodes for item in node.planned if item.destructive and item.is_planned]
-    if was_applied(report):
-        rows = tuple((node.name, item.id, now(item), after(node, item)[1]) for node, item in wipes)
-        headers, lead = ("Node", "Pool or disk", "Was", "Result"), _WHAT_IS_GONE
-        return Section("wipes", "Approved for destruction", Tone.PLAIN, headers, rows, lead)
-    title, tone, lead = _WIPES[tense(report)]
-    if tense(report) is not Tense.PROPOSED:
-        rows = tuple((node.name, item.id, now(item), NOT_TRIED) for node, item in wipes)
-        return Section("wipes", title, tone, ("Node", "Pool or disk", "Now", "Result"), rows, lead)
-    rows = tuple((node.name, item.id, now(item), destruction(item)) for node, item in wipes)
-    return Section("wipes", title, tone, ("Node", "Pool or disk", "Now", "Effect"), rows, lead)
+    title, tone, lead = _WIPES[when := tense(report)]
+    if when is Tense.APPLIED:
+        headers, rows = ("Was", "Result"), [(node.name, it.id, now(it), after(node, it)[1]) for node, it in wipes]
+    elif when is Tense.PROPOSED:
+        headers, rows = ("Now", "Effect"), [(node.name, it.id, now(it), destruction(it)) for node, it in wipes]
+    else:
+        headers, rows = ("Now", "Result"), [(node.name, it.id, now(it), NOT_TRIED) for node, it in wipes]
+    return Section("wipes", title, tone, ("Node", "Pool or disk", *headers), tuple(rows), lead)
 
 
-def _attention(report: Report) -> Section:
+def _attention(report: Report, causes: Causes) -> Section:
     nodes = () if report.was_refused else report.nodes
-    held, causes = {node.name for node in held_by_others(report)}, Causes(report)
+    held = {node.name for node in held_by_others(report)}
     troubles = ((node, row) for node in nodes for row in _troubles(node, node.name in held, causes.seen_by_peers(node)))
     rows = merged(report, sorted(troubles, key=lambda pair: _TROUBLES.index(pair[1][0])))
     return Section("attention", "Needs attention", Tone.BAD, ("Node", "State", "Detail"), rows)
@@ -119,8 +119,8 @@ def _also_in_the_cluster(error: str, as_peer: Item | None) -> str:
     return f"{stop} Its cluster lists it as {as_peer.current} ({as_peer.code}). {as_peer.reason}"
 
 
-def _blocked(report: Report) -> Section:
-    causes, fixed_by_plan = Causes(report), fixed_findings(report.nodes)
+def _blocked(report: Report, causes: Causes) -> Section:
+    fixed_by_plan = fixed_findings(report.nodes)
     found = [(node, item) for node, item in last_items(report) if is_obstacle(item)]
 
     def row(node: NodeReport, item: Item) -> Row:
@@ -132,9 +132,8 @@ def _blocked(report: Report) -> Section:
     return Section("blocked", "Blocked", Tone.BAD, ("Node", "Step", "Now", "Wanted", "What to do"), rows)
 
 
-def _findings(report: Report) -> Section:
-    causes, lead = Causes(report), wording(report.stands).findings_lead
-    rows = finding_rows(report, causes, (pair for pair in causes.worst_first if causes.is_critical(*pair)))
+def _findings(report: Report, causes: Causes) -> Section:
+    rows, lead = finding_rows(report, causes, causes.critical), wording(report.stands).findings_lead
     return Section("findings", "Readiness findings", Tone.WARNING, _FINDING_HEADERS, rows, lead)
 
 
@@ -157,13 +156,9 @@ def _doubts(report: Report) -> Section:
     return Section("doubts", "Why the answer is not known", Tone.WARNING, ("What", "Detail"), rows, lead)
 
 
-def _warnings(report: Report) -> Section:
-    causes = Causes(report)
-    found = (
-        (node, item) for node, item in causes.worst_first if item.is_warning and not causes.is_critical(node, item)
-    )
-    rows = finding_rows(report, causes, found)
-    return Section("warnings", "Warnings", Tone.PLAIN, _FINDING_HEADERS, rows, wording(report.stands).warnings_lead)
+def _warnings(report: Report, causes: Causes) -> Section:
+    rows, lead = finding_rows(report, causes, causes.warnings), wording(report.stands).warnings_lead
+    return Section("warnings", "Warnings", Tone.PLAIN, _FINDING_HEADERS, rows, lead)
 
 
 def _differences(report: Report) -> Section:
@@ -210,10 +205,6 @@ def _secrets(report: Report) -> Section:
     lead = "These wait for an approved apply, which holds for later runs. Until then a password is not checked yet."
     title = "Secrets that were not approved" if tense(report) is Tense.DROPPED else "Secrets to approve"
     return Section("secrets", title, Tone.WARNING, ("Node", "Use"), rows, lead)
-
-
-def _changes(report: Report) -> Section:
-    return _results(report) if was_applied(report) else _to_make(report)
 
 
 def _to_make(report: Report) -> Section:

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 from shared.grouping import grouped
 from shared.report.judging.endings import was_applied
-from shared.report.judging.verdict import Verdict, limits, verdict
+from shared.report.judging.verdict import limits, verdict
 from shared.report.model import ChangeResult, Report
 from shared.report.text import code_lines, printable_lines
 from shared.report.wording.cells import RESULTS
-from shared.report.wording.grid import GridRow, grid
+from shared.report.wording.grid import grid
 from shared.report.wording.provenance import record
 from shared.report.wording.sections import sections
-from shared.report.wording.tables import Section, node_names, step_order
-from shared.report.wording.timeline import Lane, lanes
+from shared.report.wording.tables import node_names, step_order
+from shared.report.wording.timeline import lanes
 from shared.run.record import Outcome
 
 
@@ -25,38 +25,22 @@ class HookText:
     lines: tuple[str, ...]
 
 
-@dataclass(frozen=True)
 class View:
-    title: str
-    verdict: Verdict
-    alerts: list[str]
-    sections: list[Section]
-    steps: list[str]
-    grid: list[GridRow]
-    lanes: list[Lane]
-    record: list[tuple[str, str]]
-    label: str | None = None
-    listings: tuple[HookText, ...] = ()
+    def __init__(self, report: Report) -> None:
+        kind = "plan" if report.outcome is Outcome.PLANNED else f"{report.mode} report"
+        self.label = report.label
+        self.title = ", ".join(filter(None, (f"{report.site}: {kind}", limits(report.options))))
+        self.verdict = verdict(report)
+        self.alerts = list(alerts(report))
+        self.sections = sections(report)
+        self.steps = step_order(report)
+        self.grid = grid(report, self.steps)
+        self.lanes = lanes(report)
+        self.record = list(record(report))
+        self.listings = listings(report)
 
 
-def view(report: Report) -> View:
-    steps = step_order(report)
-    kind = "plan" if report.outcome is Outcome.PLANNED else f"{report.mode} report"
-    return View(
-        title=", ".join(filter(None, (f"{report.site}: {kind}", limits(report.options)))),
-        verdict=verdict(report),
-        alerts=list(_alerts(report)),
-        sections=sections(report),
-        steps=steps,
-        grid=grid(report, steps),
-        lanes=lanes(report),
-        record=list(record(report)),
-        label=report.label,
-        listings=listings(report),
-    )
-
-
-def _alerts(report: Report) -> Iterator[str]:
+def alerts(report: Report) -> Iterator[str]:
     if report.error:
         yield f"Error: {report.error}"
     yield from (f"Note: {note}" for note in report.notes)

@@ -9,7 +9,7 @@ from shared.items import Item
 from shared.report.building.change_results import change_reports
 from shared.report.formats.junit import junit
 from shared.report.wording.sections import sections
-from shared.report.wording.view import view
+from shared.report.wording.view import View
 from shared.run.sent import SentChange
 from shared.run.state import Assessment, NodeState
 from shared.steps import drivers
@@ -119,7 +119,7 @@ def test_the_cause_comes_first_and_every_format_tells_failed_from_not_tried():
     tasks = {f"{item.step} {item.id}": [(item.step, item.id)] for item in planned}
     report = r.applied(accounted(node, SentChange(nonce="n", issued_at=r.START, tasks=tasks, results=results)))
 
-    shown = view(report)
+    shown = View(report)
     assert shown.verdict.headline == "1 of 1 node not ready. An error on n01: Dns servers failed: No."
     assert shown.grid[0].states == ("Done", "Failed", "Not tried")
     (changes,) = (section for section in sections(report) if section.key == "changes")
@@ -132,4 +132,4 @@ def test_a_healthy_node_has_no_findings_for_what_its_failed_peer_lacks():
     differs = Item(step="Readiness", id="drivers of intent management across nodes", action="Info")
     report = r.applied(r.found("n01", driver, differs, error="pnputil failed"), r.found("n02", differs))
 
-    assert [row.standing for row in view(report).grid] == ["error", "ready"]
+    assert [row.standing for row in View(report).grid] == ["error", "ready"]

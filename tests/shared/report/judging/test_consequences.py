@@ -14,7 +14,7 @@ from shared.report.formats.page import page
 from shared.report.judging.consequences import Effect, consequences
 from shared.report.judging.verdict import verdict
 from shared.report.wording.sections import sections
-from shared.report.wording.view import view
+from shared.report.wording.view import View
 from shared.run.reading import Reading
 from shared.run.record import Run, Stage
 from shared.run.state import Assessment, NodeState, StageResult
@@ -118,7 +118,7 @@ def test_members_are_marked_and_drained_one_at_a_time():
     plan = r.plan(member("n01", DRIVER), member("n02", DRIVER))
 
     assert "The cluster is in service, and both nodes are drained one at a time." in verdict(plan).headline
-    assert [row.nodes for row in view(plan).grid] == ["n01 (member)", "n02 (member)"]
+    assert [row.nodes for row in View(plan).grid] == ["n01 (member)", "n02 (member)"]
     assert rows(plan, "changes")[0][-1] == "drain, restart, disruptive"
 
 

@@ -5,7 +5,7 @@ import pytest
 from shared.report.formats.markdown import markdown
 from shared.report.judging.endings import NO_TERMINAL
 from shared.report.judging.verdict import verdict
-from shared.report.wording.view import view
+from shared.report.wording.view import View
 from tests.support import reports as r
 
 USED = r.found("n01", r.WIPE, r.DNS, r.rename("n01"))
@@ -32,7 +32,7 @@ def result(item, what):
     ],
 )
 def test_a_plan_that_was_never_approved_is_told_in_the_past(report, headline):
-    shown = view(report)
+    shown = View(report)
 
     assert shown.verdict.headline.startswith(headline)
     assert "approve the" not in shown.verdict.next_step
@@ -55,17 +55,17 @@ def test_what_follows_a_rejection_depends_on_who_said_no(decision, advice):
 
 def test_a_change_that_is_made_at_once_says_that_its_restart_waits():
     plan = r.plan(r.found("n01", r.rename("n01"), ahead_of_window=[("Hostname", "name")]))
-    assert view(plan).sections[-1].rows[0][-1] == "at once, restart in the window"
+    assert View(plan).sections[-1].rows[0][-1] == "at once, restart in the window"
 
 
 def test_a_verify_does_not_threaten_a_wipe():
-    assert [section.title for section in view(r.report(USED)).sections] == ["An apply would destroy", "Changes to make"]
+    assert [section.title for section in View(r.report(USED)).sections] == ["An apply would destroy", "Changes to make"]
 
 
 def test_a_cancelled_run_says_who_stopped_it_and_what_it_had_done():
     wiped = r.changed("n01", r.WIPE, changes=[result(r.WIPE, "done")], restarts=0)
     lost = r.found("n02", r.WIPE, r.DNS, changes=[result(r.WIPE, "unknown"), result(r.DNS, "not_tried")])
-    shown = view(r.applied(wiped, lost, outcome="cancelled", cancellation=CANCEL))
+    shown = View(r.applied(wiped, lost, outcome="cancelled", cancellation=CANCEL))
 
     assert shown.verdict.headline == (
         "The run was cancelled at 2026-11-07 10:30:00 UTC by operator@example.com. By then it had made 1 of 3 changes. "

@@ -7,7 +7,7 @@ import pytest
 from shared.items import Item
 from shared.report.formats.junit import junit
 from shared.report.wording.sections import sections
-from shared.report.wording.view import view
+from shared.report.wording.view import View
 from shared.run.timeline import CHECK_CAME_FIRST, KEY_CAME_FIRST, Span
 from shared.steps import clear_storage, readiness
 from tests.shared.steps.readiness.cases import DISK, FIRMWARE, INBOX, disks, node
@@ -48,8 +48,8 @@ def test_what_needs_hands_comes_before_what_an_apply_would_fix():
         ("both", "name of mgmt1, name of mgmt2 (port-name)", "Port1; Port2", "mgmt1; mgmt2"),
     ]
     assert 'message="Blocked Secure Boot' in junit(report)
-    assert view(report).verdict.next_step.endswith("then run apply.")
-    assert view(verified(*site(NO_SECURE_BOOT))).verdict.next_step.endswith("then run verify.")
+    assert View(report).verdict.next_step.endswith("then run apply.")
+    assert View(verified(*site(NO_SECURE_BOOT))).verdict.next_step.endswith("then run verify.")
 
 
 def test_the_odd_node_comes_before_what_all_share():
@@ -163,5 +163,5 @@ def test_the_timeline_marks_only_what_went_wrong():
 
     healthy = span("read", 0, KEY_CAME_FIRST), span("apply", 1, CHECK_CAME_FIRST)
     restart = span("read", 3, "no result"), span("boot", 2, minutes=5)
-    (lane,) = view(r.report(r.found("n01", timeline=(*healthy, *restart, span("read", 8, "no result"))))).lanes
+    (lane,) = View(r.report(r.found("n01", timeline=(*healthy, *restart, span("read", 8, "no result"))))).lanes
     assert [bar.failed for bar in lane.bars] == [False, False, False, False, True]

@@ -8,7 +8,7 @@ from shared.report.model import NOT_VERIFIED
 from shared.report.text import duration, name_list, printable
 from shared.report.wording.sections import sections
 from shared.report.wording.tables import step_order
-from shared.report.wording.view import view
+from shared.report.wording.view import View
 from tests.support import reports as r
 
 
@@ -73,7 +73,7 @@ def test_the_verdict(report, answer, words):
 
 @pytest.mark.parametrize("options", [{"steps": ["Time"]}, {"nodes": ["n01"]}])
 def test_a_partial_run_never_reads_as_a_ready_site(options):
-    shown = view(r.report(READY, options=options))
+    shown = View(r.report(READY, options=options))
     assert ", only " in shown.title
     assert "ready" not in f"{shown.verdict} {shown.record}"
     assert shown.grid[0].standing == ("ready" if "nodes" in options else "matches in part")
@@ -87,7 +87,7 @@ def test_a_finding_that_the_plan_fixes_is_left_out():
     other = INBOX.model_copy(update={"id": "driver of mgmt2", "port": "A2"})
     plan = r.plan(r.found("n01", NEW_DRIVER, INBOX), r.found("n02", INBOX), r.found("n03", NEW_DRIVER, INBOX, other))
     assert [row[:2] for row in rows(plan, "findings")] == [("n02", INBOX.id), ("n03", other.id)]
-    assert [row.states[-1] for row in view(plan).grid] == ["Later", "Finding", "Finding"]
+    assert [row.states[-1] for row in View(plan).grid] == ["Later", "Finding", "Finding"]
 
 
 def test_under_strict_a_finding_that_the_plan_fixes_asks_only_for_the_apply():
@@ -167,7 +167,7 @@ def test_steps_keep_their_order_when_the_first_node_lacks_one():
 
 
 def test_a_large_grid_merges_nodes_and_puts_trouble_first():
-    grid = view(r.large()).grid
+    grid = View(r.large()).grid
     assert [(row.nodes, row.standing) for row in grid] == [
         ("n007", "blocked"),
         ("n150", "error"),
@@ -176,20 +176,20 @@ def test_a_large_grid_merges_nodes_and_puts_trouble_first():
 
 
 def test_the_timeline_leaves_out_the_wait_at_the_gate():
-    (lane,) = view(r.applied(r.changed("n01", r.DNS))).lanes
+    (lane,) = View(r.applied(r.changed("n01", r.DNS))).lanes
     assert [(bar.left, bar.width) for bar in lane.bars] == [(0, 20), (20, 20), (40, 20), (60, 20), (80, 20)]
     assert lane.summary == "4 calls, 1 restart, 20m 00s"
 
 
 def test_a_probe_during_the_wait_for_a_boot_is_not_counted_twice():
     spans = r.timeline("boot", minutes=10) + r.timeline("read", start=r.START + timedelta(minutes=5))
-    (lane,) = view(r.report(r.found("n01", timeline=spans))).lanes
+    (lane,) = View(r.report(r.found("n01", timeline=spans))).lanes
     assert [(bar.left, bar.width) for bar in lane.bars] == [(0, 100), (50, 40)]
     assert lane.summary.endswith("10m 00s")
 
 
 def test_the_record_says_who_asked_and_who_approved_what():
-    record = dict(view(r.applied(r.changed("n01", r.DNS))).record)
+    record = dict(View(r.applied(r.changed("n01", r.DNS))).record)
     assert "operator@example.com" in record["Requested"]
     assert record["Approved"] == "by approver@example.com at 2026-11-07 10:00:00 UTC"
     assert record["Plan digest"] == r.DIGEST
@@ -204,4 +204,4 @@ def test_wording():
 def test_a_refused_run_blames_no_node():
     unread = r.found("n01").model_copy(update={"ready": False, "error": "The run ended before this node was read"})
     refused = r.report(unread, outcome="rejected", error="Run 7 holds n01")
-    assert [row.standing for row in view(refused).grid] == ["not read"]
+    assert [row.standing for row in View(refused).grid] == ["not read"]
