@@ -29,10 +29,12 @@ _HOW_TO_RESUME = {
 def another_machine(node: Node) -> Item | None:
     spec, system = node.spec, node.fact(SYSTEM)
     listed_macs = [port.mac for port in spec.ports if port.mac]
+    # A serial number that matches is proof enough, so the MACs need to be readable only if the file gives none.
+    read = node.fact_if_known if spec.serial_number else node.fact
     if spec.serial_number and spec.serial_number.lower() != system.serial_number.lower():
         current, desired = f"serial number {system.serial_number}", f"serial number {spec.serial_number}"
-    elif listed_macs and (macs := _macs(node)) is not None and not set(listed_macs) & set(macs):
-        current, desired = f"MACs {', '.join(macs)}", f"any of {', '.join(listed_macs)}"
+    elif listed_macs and (macs := read(MACS)) is not None and not set(listed_macs) & set(macs.addresses):
+        current, desired = f"MACs {', '.join(macs.addresses)}", f"any of {', '.join(listed_macs)}"
     else:
         return None
     reason = (
@@ -54,16 +56,6 @@ def identity_argument(spec: NodeSpec) -> JsonValue:
     """For `Test-NodeIdentity`, which makes the same check on the node."""
     macs: list[JsonValue] = [port.mac for port in spec.ports if port.mac]
     return {"serial_number": spec.serial_number, "macs": macs} if spec.serial_number or macs else None
-
-
-def _macs(node: Node) -> tuple[str, ...] | None:
-    """Returns None if the MACs cannot be read but the serial number has matched, which is proof enough."""
-    try:
-        return node.fact(MACS).addresses
-    except UnreadableFact:
-        if node.spec.serial_number:
-            return None
-        raise
 
 
 def hands_off(node: Node) -> Item | None:

@@ -1,6 +1,6 @@
 """What the parameters are worked out from, and what there is to say about them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from shared.spec.model import Architecture, Connectivity, Identity, NodeSpec, SanType, SiteSpec, Topology
@@ -20,18 +20,15 @@ class VaultReference:
     secret: str
 
 
-@dataclass
 class Worksheet:
     """Work goes on after a problem, so that all of them can be listed at once."""
 
-    site: SiteSpec
-    report: "Report | None"
-    is_file_alone: bool = False
-    """Only the file is judged, so what a run will learn from the nodes does not count as missing."""
-    problems: list[SpecProblem] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
+    def __init__(self, site: SiteSpec, report: "Report | None", is_file_alone: bool = False) -> None:
+        self.site, self.report = site, report
+        self.is_file_alone = is_file_alone
+        """Only the file is judged, so what a run will learn from the nodes does not count as missing."""
+        self.problems: list[SpecProblem] = []
+        self.notes: list[str] = []
         self.first = self.site.nodes[0]
         """The first node stands for all of them in whatever the file says only once."""
         self.deployment, self.settings = self.first.deployment, self.site.template_settings

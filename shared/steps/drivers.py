@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pydantic import JsonValue
 
@@ -193,36 +194,25 @@ def _installation(node: Node, package: Package, matches: Sequence[_Match]) -> Op
 
 
 def _item(match: _Match, operation: Operation | None) -> Item:
+    """There is no operation until the package is on the node."""
     device, driver = match.device, match.driver
-    action, reason = _verdict(match, is_on_node=operation is not None)
-    return Item(
-        step=NAME,
-        id=match.name,
-        action=action,
-        current=f"{device.provider} {device.version}{' (inbox)' if device.inbox else ''}".strip(),
-        desired=f"{driver.provider} {driver.version}".strip() if driver else "",
-        reason=reason,
-        restarts=match.is_replaced,
-        disruptive=match.is_replaced,
-        port=match.mac,
-        operation=operation if action is Action.CHANGE else None,
-    )
-
-
-def _verdict(match: _Match, is_on_node: bool) -> tuple[Action, str]:
-    if match.driver is None:
-        return Action.INFO, f"The package has no driver for {next(iter(match.device.ids), 'this port')}."
+    current = f"{device.provider} {device.version}{' (inbox)' if device.inbox else ''}".strip()
+    item = partial(Item, step=NAME, id=match.name, port=match.mac, current=current)
+    if driver is None:
+        return item(action=Action.INFO, reason=f"The package has no driver for {next(iter(device.ids), 'this port')}.")
+    item = partial(item, desired=f"{driver.provider} {driver.version}".strip())
     if match.obstacle:
-        return Action.BLOCKED, match.obstacle
+        return item(action=Action.BLOCKED, reason=match.obstacle)
     if match.awaits_restart:
-        return Action.SKIPPED, AWAITS_RESTART
-    if match.is_replaced and is_on_node:
-        return Action.CHANGE, f"From {match.driver.inf}."
+        return item(action=Action.SKIPPED, reason=AWAITS_RESTART)
     if match.is_replaced:
-        return Action.SKIPPED, "Waits for the Sbe step to deliver the package."
-    if version_key(match.device.version) > version_key(match.driver.version):
-        return Action.OK, "The port's driver is newer than the package's, and is left."
-    return Action.OK, ""
+        item = partial(item, restarts=True, disruptive=True)
+        if operation is None:
+            return item(action=Action.SKIPPED, reason="Waits for the Sbe step to deliver the package.")
+        return item(action=Action.CHANGE, reason=f"From {driver.inf}.", operation=operation)
+    if version_key(device.version) > version_key(driver.version):
+        return item(action=Action.OK, reason="The port's driver is newer than the package's, and is left.")
+    return item(action=Action.OK)
 
 
 STEP = Step(name=NAME, facts=(SYSTEM, PORTS, SBE_FOLDER, DRIVER_DETAILS), compare=compare)
