@@ -10,7 +10,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from cli.commands import Commands
+from cli.commands import RootGroup
 from cli.errors import CommandError
 from cli.runs.interrupts import leave, on_signals
 from cli.terminal.console import say, show
@@ -18,7 +18,7 @@ from shared.run.store_errors import Damaged, DiskFull
 from shared.version import VERSION
 
 app = Typer(
-    cls=Commands,
+    cls=RootGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -64,7 +64,7 @@ _MODULE_OF |= dict.fromkeys(("status", "approve", "reject", "cancel"), "one_run"
 """Every other command has a module of its own name, with a function of that name or an `app` of subcommands."""
 
 
-class Commands(TyperGroup):
+class RootGroup(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         settings["commands"] = _OnDemand()
         super().__init__(**settings)
