@@ -130,4 +130,6 @@ class StorageAccount:
 
     def _client(self) -> BlobServiceClient:
         authority = str(self.azurite.certificate.authority)
-        return BlobServiceClient(self.url, StaticCredential(), connection_verify=authority, retry_total=0)
+        return BlobServiceClient(
+            self.url, StaticCredential(), connection_verify=authority, retry_total=0, use_env_settings=False
+        )

@@ -48,6 +48,7 @@ class Clients:
         from requests.adapters import HTTPAdapter
 
         session = requests.Session()
+        session.auth = lambda request: request  # Otherwise a .netrc file would replace the SDK's token.
         session.mount("https://", HTTPAdapter(pool_maxsize=_POOLED_CONNECTIONS))
         verify = str(self.settings.ca_bundle) if self.settings.ca_bundle else True
         transport = RequestsTransport(session=session, connection_verify=verify, connection_timeout=20, read_timeout=90)

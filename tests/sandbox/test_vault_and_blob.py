@@ -104,3 +104,10 @@ def test_the_lab_state_has_each_blob_as_soon_as_it_is_stored_and_gives_it_to_the
             "records/runs/kept": b"second"
         }
         assert store.get("packages/a/Café 100%.zip").data == in_blocks
+
+
+def test_a_netrc_file_does_not_take_the_place_of_the_token(tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("default login anonymous password guest\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    with simulated_azure(secrets={"kv-lab/local-admin": "Quayside-7"}) as azure:
+        assert clients(azure.sandbox).vault.read(PASSWORD) == "Quayside-7"
