@@ -105,11 +105,7 @@ class Endpoint:
             return _name_in(base64.b64decode(response.headers["WWW-Authenticate"].split()[1]))
 
     def run(
-        self,
-        script: str,
-        request: str,
-        attachment: Iterable[bytes] | None = None,
-        logged_on: Callable[[], None] = lambda: None,
+        self, script: str, request: str, attachment: Iterable[bytes] | None, logged_on: Callable[[], None]
     ) -> tuple[str, str]:
         """Runs a script from `assemble`, and returns its output and errors. The attachment is its `$Attached`."""
         lines = chain([base64.b64encode(script.encode()), request.encode()], map(base64.b64encode, attachment or ()))
