@@ -7,14 +7,14 @@ lose another's row, or put back an older one. The page and its JSON are drawn fr
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from pydantic import AwareDatetime
 
 from shared.clients import Clients
-from shared.clients.records.fleet_rows import every_row, with_rows_of
+from shared.clients.records.fleet_rows import SiteChange, every_row, with_rows_of
 from shared.clients.store import Conflict, Stored
 from shared.clients.store.documents import Documents, attempt
 from shared.fleet.overview import fleet_files, overview
@@ -36,7 +36,7 @@ class _TimerMark(Model):
 class FleetPage:
     def __init__(self, clients: Clients) -> None:
         self._clients, self._store, self._documents = clients, clients.store, Documents(clients.store)
-        self._changes, self._turn = deque[tuple[str, tuple[str, ...]]](), threading.Lock()
+        self._changes, self._turn = deque[SiteChange](), threading.Lock()
 
     def note(self, site: str, *run_ids: str) -> None:
         """Renews one site's row. Threads that come while the page is being drawn share the next drawing."""
@@ -52,13 +52,13 @@ class FleetPage:
 
     def tend(self) -> None:
         """For the timer. It finds what no run has noted, and moves the page's clock on."""
-        if len(self._renew(self._all_rows()).by_site) > _MOST_SITES_DRAWN_AT_ONCE:
+        if len(self._renew().by_site) > _MOST_SITES_DRAWN_AT_ONCE:
             self._documents.put(_TIMER, _TimerMark(at=datetime.now(UTC)))
 
     def current(self) -> Rows:
         """Every row as it is now, also for a caller who cannot write to the store."""
         stored, known = self._stored()
-        rows = self._all_rows()(known)
+        rows = every_row(self._clients, known)
         with _failing_quietly():
             if not self._timer_is_there():
                 self._save(stored, rows)
@@ -68,38 +68,24 @@ class FleetPage:
         mark = self._documents.sound(_TIMER, _TimerMark)
         return mark is not None and datetime.now(UTC) - mark.at < _TIMER_IS_GONE_AFTER
 
-    def _renew_sites(self, changes: list[tuple[str, tuple[str, ...]]]) -> None:
-        all_rows = self._all_rows()
+    def _renew_sites(self, changes: Sequence[SiteChange]) -> None:
         if self._store.get(_TIMER):  # The timer has gone, and runs may have left their rows to it.
-            self._renew(all_rows)
+            self._renew()
             self._store.delete(_TIMER)
-            return
+        else:
+            self._renew(changes)
 
-        def renewed(known: Rows | None) -> Rows:
-            if known is None:  # After an upgrade, or damage. A page of one site would hide the others.
-                return all_rows(None)
-            now = datetime.now(UTC)
-            changed = {name: set[str]() for name, row in known.by_site.items() if row.may_have_stalled(now)}
-            for name, run_ids in changes:
-                changed.setdefault(name, set()).update(run_ids)
-            return with_rows_of(self._clients, known, changed)
-
-        self._renew(renewed)
-
-    def _all_rows(self) -> Callable[[Rows | None], Rows]:
-        """The function remembers its last result, so that a lost race does not cost the reading of every site again."""
-        last: list[Rows] = []
-
-        def all_rows(known: Rows | None) -> Rows:
-            last[:] = [every_row(self._clients, [*last, known] if known else last)]
-            return last[0]
-
-        return all_rows
-
-    def _renew(self, change: Callable[[Rows | None], Rows]) -> Rows:
+    def _renew(self, changes: Sequence[SiteChange] = ()) -> Rows:
+        """Renews the rows of the changed sites or, if none is given, every row."""
+        last_read = None  # With it, a lost race does not cost the reading of every site again.
         while True:
             stored, known = self._stored()
-            if self._save(stored, rows := change(known)):
+            # No rows are known after an upgrade, or damage. A page of the changed sites would then hide the others.
+            if changes and known:
+                rows = with_rows_of(self._clients, known, changes)
+            else:
+                rows = last_read = every_row(self._clients, last_read, known)
+            if self._save(stored, rows):
                 return rows
 
     def _stored(self) -> tuple[Stored | None, Rows | None]:

@@ -1,7 +1,8 @@
 """Reading sites' rows for the fleet page from their own records."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 
 from shared.clients import Clients
 from shared.clients.records.runs import SITE_KEY
@@ -12,17 +13,19 @@ from shared.fleet.rows import OpenRun, Row, Rows, ScheduleSummary
 from shared.run.record import Run, Stage
 from shared.run.store_errors import Damaged
 
+type SiteChange = tuple[str, tuple[str, ...]]
+"""A site's name in lower case, and the IDs of runs that its row may not know of yet."""
 type _Etags = tuple[str | None, str | None]
 
 
-def every_row(clients: Clients, known: Iterable[Rows]) -> Rows:
+def every_row(clients: Clients, *known: Rows | None) -> Rows:
     """Lists the sites, and reads only those whose records are not the ones that a known row was made from."""
     indexes, schedules = (_etags_under(clients, prefix) for prefix in (SITES, SCHEDULES))
     leases, open_runs = clients.locks.lease_listing(), defaultdict[str, list[Run]](list)
     for run in _runs(clients, (*leases.found, *leases.damaged)):
         open_runs[run.site.lower()].append(run)
     # A row without a verdict, or with damage, can come right although neither of those records changes.
-    sound = {(name, row.etags): row for rows in known for name, row in rows.by_site.items() if not row.damage}
+    sound = {(name, row.etags): row for rows in known if rows for name, row in rows.by_site.items() if not row.damage}
 
     def row_of(name: str) -> tuple[str, Row]:
         etags = indexes.get(name), schedules.get(name)
@@ -34,8 +37,12 @@ def every_row(clients: Clients, known: Iterable[Rows]) -> Rows:
     return _without_empty(dict(in_parallel(row_of, sorted({*indexes, *schedules, *open_runs}))))
 
 
-def with_rows_of(clients: Clients, known: Rows, changed: Mapping[str, Collection[str]]) -> Rows:
-    """Reads the changed sites and no others. Each comes with the IDs of runs that its row may not know of yet."""
+def with_rows_of(clients: Clients, known: Rows, changes: Iterable[SiteChange]) -> Rows:
+    """Reads only the changed sites, and those whose runs may have stalled."""
+    now = datetime.now(UTC)
+    changed = {name: set[str]() for name, row in known.by_site.items() if row.may_have_stalled(now)}
+    for name, run_ids in changes:
+        changed.setdefault(name, set()).update(run_ids)
 
     def row_of(name: str) -> tuple[str, Row]:
         were_open = (run.run_id for run in known.by_site[name].open_runs) if name in known.by_site else ()

@@ -154,7 +154,7 @@ def test_a_run_whose_command_has_died_shows_as_stalled_at_the_next_drawing(tmp_p
         def now(cls, tz=None):
             return datetime.now(tz) + timedelta(minutes=10)
 
-    for module in ("fleet", "locks"):
+    for module in ("fleet", "fleet_rows", "locks"):
         monkeypatch.setattr(f"shared.clients.records.{module}.datetime", Later)
     ended(clients, "other")
     assert shown(clients)["lab"] == ("no verdict yet", "stalled")
