@@ -57,27 +57,19 @@ class Inventory:
     def _explaining(self, action: str) -> Iterator[None]:
         try:
             yield
-        except ClientAuthenticationError as error:
-            fix = "Run `az login --tenant <tenant>` for the subscription's tenant"
-            raise InventoryError(f"Could not sign in to Azure: {error.message.splitlines()[0]}", fix) from None
         except AzureError as error:
-            raise self._explain(error, action) from None
-
-    def _explain(self, error: AzureError, action: str) -> InventoryError:
-        match getattr(error, "status_code", None):
-            case HTTPStatus.FORBIDDEN:
-                return InventoryError(
-                    f"Access to resource group {self._group} is denied ({reason_of(error)})",
-                    f"Check its name, and grant Microsoft.HybridCompute/{action} on it"
-                    if lacks_role(error)
-                    else "See to Azure's reason, which no role would cure",
-                )
-            case HTTPStatus.NOT_FOUND:
-                return InventoryError(
-                    f"Azure has no resource group {self._group} in subscription {self._subscription_id}",
-                    "Check both, and that you are signed in to their tenant",
-                )
-        return InventoryError(
-            f"Azure Resource Manager could not be read: {error.message.splitlines()[0]}",
-            "Check this computer's connection and proxy, then try again",
-        )
+            status = getattr(error, "status_code", None)
+            if isinstance(error, ClientAuthenticationError):
+                problem = f"Could not sign in to Azure: {error.message.splitlines()[0]}"
+                fix = "Run `az login --tenant <tenant>` for the subscription's tenant"
+            elif status == HTTPStatus.FORBIDDEN:
+                problem = f"Access to resource group {self._group} is denied ({reason_of(error)})"
+                grant = f"Check its name, and grant Microsoft.HybridCompute/{action} on it"
+                fix = grant if lacks_role(error) else "See to Azure's reason, which no role would cure"
+            elif status == HTTPStatus.NOT_FOUND:
+                problem = f"Azure has no resource group {self._group} in subscription {self._subscription_id}"
+                fix = "Check both, and that you are signed in to their tenant"
+            else:
+                problem = f"Azure Resource Manager could not be read: {error.message.splitlines()[0]}"
+                fix = "Check this computer's connection and proxy, then try again"
+            raise InventoryError(problem, fix) from None

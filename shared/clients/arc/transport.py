@@ -1,9 +1,9 @@
 """The transport over Azure Arc Run Command."""
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from http import HTTPStatus
 
 from azure.core.exceptions import AzureError, HttpResponseError, ResourceNotFoundError
@@ -68,9 +68,15 @@ class ArcTransport:
             commands = self._list(arc)
             if sent := next((slot for slot in map(Slot, commands) if slot.call == command.nonce), None):
                 return Pending(Receipt(run_command=sent.name))
-            tags = users_tags(self._settings.tags, target.template_settings.tags)
-            blank = MachineRunCommand(location=self._usable_machine(target.spec).location, tags=tags)
-            return Pending(self._send(arc, blank, command, commands))
+            put = partial(self._put, target, self._usable_machine(target.spec).location, command)
+            ours, room = ours_among(commands), COMMAND_QUOTA - len(commands)
+            if room <= 0 and not ours:
+                return Refused(self._explain_full(arc))
+            staying = [slot for slot in ours if not slot.is_deleting]
+            if not staying or self._sweep(arc, staying, room):
+                return Pending(put(over=None))
+            with self._claimed(arc, command.nonce, staying, room) as slot:
+                return Pending(put(over=slot))
         except RequestFailed as failed:
             return failed.result
 
@@ -143,18 +149,6 @@ class ArcTransport:
         )
         return f"There is no Arc machine {arc.name} in resource group {arc.resource_group}: {advice}"
 
-    def _send(
-        self, arc: ArcMachine, blank: MachineRunCommand, command: Command, commands: Sequence[MachineRunCommand]
-    ) -> Receipt:
-        """`blank` has the region and the tags that every Run Command of this machine gets."""
-        ours, room = ours_among(commands), COMMAND_QUOTA - len(commands)
-        if room <= 0 and not ours:
-            raise RequestFailed(Refused(self._explain_full(arc)))
-        staying = [slot for slot in ours if not slot.is_deleting]
-        if staying and not self._sweep(arc, staying, room):
-            return self._send_under_lock(arc, blank, command, staying, room)
-        return self._put(arc, blank, command, over=None)
-
     def _sweep(self, arc: ArcMachine, slots: Sequence[Slot], room: int) -> bool:
         """Deletes the Run Commands that no run needs any more. Returns False if a lock forbids it."""
         unwanted = Occupancy(slots, read_claims(self._clients.store, arc), self._settings).unwanted()
@@ -165,10 +159,9 @@ class ArcTransport:
                 return True  # Lacking the right to delete does not matter until the machine is full.
             raise
 
-    def _send_under_lock(
-        self, arc: ArcMachine, blank: MachineRunCommand, command: Command, slots: Sequence[Slot], room: int
-    ) -> Receipt:
-        nonce = command.nonce
+    @contextmanager
+    def _claimed(self, arc: ArcMachine, nonce: str, slots: Sequence[Slot], room: int) -> Iterator[Slot | None]:
+        """Under a delete lock, yields the Run Command that the call is to reuse, or None if it may make its own."""
 
         def claim(claims: Claims) -> Claims:
             return claims.claiming(Occupancy(slots, claims, self._settings).name_for(nonce, room), nonce)
@@ -181,13 +174,13 @@ class ArcTransport:
                 Unknown(f"Arc machine {arc.name} has a delete lock, and our Run Commands on it are in use")
             )
         try:
-            return self._put(arc, blank, command, over)
+            yield over
         except RequestFailed as failed:
             if isinstance(failed.result, Refused):  # Nobody discards a call that never started.
                 update_claims(self._clients.store, arc, lambda claims: claims.without(nonce))
             raise
 
-    def _put(self, arc: ArcMachine, blank: MachineRunCommand, command: Command, over: Slot | None) -> Receipt:
+    def _put(self, target: Target, location: str, command: Command, over: Slot | None) -> Receipt:
         properties = MachineRunCommandProperties(
             source=MachineRunCommandScriptSource(script=command.script),
             parameters=[RunCommandInputParameter(name="EncodedRequest", value=command.request)],
@@ -196,9 +189,8 @@ class ArcTransport:
             async_execution=False,
         )
         name, own = (over.name, over.tags_for(command.nonce)) if over else (command.nonce, {})
-        body = MachineRunCommand(
-            location=blank.location, tags=dict(blank.tags or {}) | own or None, properties=properties
-        )
+        arc, tags = target.spec.arc, users_tags(self._settings.tags, target.template_settings.tags) | own
+        body = MachineRunCommand(location=location, tags=tags or None, properties=properties)
         commands = self.client(arc.subscription_id).machine_run_commands
         answers: list[Mapping[str, str]] = []
         with translating_errors("runCommands/write", arc):
