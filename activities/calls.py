@@ -28,7 +28,7 @@ from shared.run.sent import SentChange
 from shared.run.timeline import CHECK_CAME_FIRST, KEY_CAME_FIRST, Work
 from shared.scripts.assembly import sha256_of
 from shared.scripts.framing import DamagedOutput, find_page, join_pages, without_pages
-from shared.scripts.protocol import Request, Status, as_parameter
+from shared.scripts.protocol import Change, Status, as_parameter
 from shared.steps.order import steps_for
 from shared.work.tasks import may_be_restarting
 
@@ -66,11 +66,7 @@ def start_call(clients: Clients, call: Call) -> CallProgress:
     )
     clients.records.set_progress(call.run_id, waiting)
     command = Command(call.nonce, script, as_parameter(request), as_parameter(secrets))
-    is_first_try = _note_sending(clients, target, call, request)
-    started = _start_on_record(clients, target, call, command)
-    if is_first_try and isinstance(started, Refused):
-        clients.records.forget_sent(call.run_id, target.spec.name, call.nonce)
-    progress = _progress(clients, call, started)
+    progress = _progress(clients, call, _start_on_record(clients, target, call, command, request.change))
     return progress.model_copy(update={"password_problem": password_problem})
 
 
@@ -144,31 +140,33 @@ def _addressee(clients: Clients, call: CallRef) -> Target:
     return Target(spec=definition.site.nodes[call.node], options=definition.run.options)
 
 
-def _start_on_record(clients: Clients, target: Target, call: Call, command: Command) -> Pending | Unknown | Refused:
-    """Notes the call before it is sent, so that no script runs that the report does not name."""
+def _start_on_record(
+    clients: Clients, target: Target, call: Call, command: Command, change: Change | None
+) -> Pending | Unknown | Refused:
+    """Notes the call and its change before they are sent, so that no script runs that the report does not name."""
     records, node = clients.records, target.spec.name
+    if call.outcome_of:
+        records.note_asked_after(call.run_id, node, call.outcome_of, by=call.nonce)
+    is_new_change = change and records.note_sent(call.run_id, node, _as_sent(call, change))
     record = CallRecord(
         id=call.nonce, activity=call.activity, issued_at=call.issued_at, script_sha256=sha256_of(command.script)
     )
-    is_first_try = records.note_call(call.run_id, node, record)
+    is_new_call = records.note_call(call.run_id, node, record)
     started = clients.transport(target.options.transport).start(target, command)
     if isinstance(started, Pending) and (receipt := started.receipt.payload()):
         records.add_to_call(call.run_id, node, call.nonce, **receipt)
-    elif isinstance(started, Refused) and is_first_try:
-        records.forget_call(call.run_id, node, call.nonce)
-        withdraw_sign_in(clients, target, call)
+    elif isinstance(started, Refused):  # What an earlier try has noted stays, since that try may have got through.
+        if is_new_call:
+            records.forget_call(call.run_id, node, call.nonce)
+            withdraw_sign_in(clients, target, call)
+        if is_new_change:
+            records.forget_sent(call.run_id, node, call.nonce)
     return started
 
 
-def _note_sending(clients: Clients, target: Target, call: Call, request: Request) -> bool:
-    """Notes a change before it is sent. Returns True if no earlier try can have sent it."""
-    if call.outcome_of:
-        clients.records.note_asked_after(call.run_id, target.spec.name, call.outcome_of, by=call.nonce)
-    if request.change is None:
-        return False
-    tasks = {task.label: task.items for task in request.change.all_tasks}
-    change = SentChange(nonce=call.nonce, issued_at=call.issued_at, tasks=tasks, boot=request.change.boot)
-    return clients.records.note_sent(call.run_id, target.spec.name, change)
+def _as_sent(call: Call, change: Change) -> SentChange:
+    tasks = {task.label: task.items for task in change.all_tasks}
+    return SentChange(nonce=call.nonce, issued_at=call.issued_at, tasks=tasks, boot=change.boot)
 
 
 def _cancel(clients: Clients, target: Target, call: Call) -> CallProgress:

@@ -5,6 +5,9 @@ from functools import partial
 
 from shared.activity import Copy, CopyProgress
 from shared.clients import Clients
+from shared.clients.winrm.copy import copy_files
+from shared.clients.winrm.link import Link, NodeError
+from shared.clients.winrm.shell import Denied, Forbidden, WinRmFailure
 from shared.facts.node import Node
 from shared.loop.phases import Cancelled, Copied, CopyFailed, NotSent
 from shared.run.record import NodeProgress
@@ -14,11 +17,6 @@ STRETCH_SECONDS = 5 * 60
 
 
 def copy_package(clients: Clients, copy: Copy) -> CopyProgress:
-    # pypsrp is kept out of a cold start.
-    from shared.clients.winrm.copy import copy_files
-    from shared.clients.winrm.link import Link, NodeError
-    from shared.clients.winrm.shell import Denied, Forbidden, WinRmFailure
-
     deadline = time.monotonic() + STRETCH_SECONDS
     node = clients.records.reading(copy.run_id, copy.basis).of(clients.target(copy.run_id, copy.node))
     if node.package is None:

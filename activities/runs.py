@@ -75,8 +75,8 @@ def write_plan(clients: Clients, given: RunRef) -> Planned:
 
 
 def enter_stage(clients: Clients, given: StageChange) -> Nothing:
-    stop_schedules(clients, given)
     if given.stage is Stage.APPLY:
+        stop_schedules(clients, given.run_id)
         check_progress_again(clients, given.run_id)
     run = clients.records.advance(given.run_id, given.stage)
     clients.locks.note_stage(given.run_id, given.stage)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
-from shared.activity import StageChange
 from shared.clients import Clients
 from shared.facts.node import Target
 from shared.options import Mode
@@ -55,13 +54,13 @@ def overruling_run(clients: Clients, run_id: str, target: Target, reply: Reply) 
     return last.run_id if last.overrules(mandate.approval, target.spec, target.options) else None
 
 
-def stop_schedules(clients: Clients, change: StageChange) -> None:
+def stop_schedules(clients: Clients, run_id: str) -> None:
     """Before the stage is stored: a retry then finishes the job, and a late delivery leaves a newer approval alone.
 
     The schedules are read again, since one may have been added or approved while the plan waited.
     """
-    run = clients.records.require_run(change.run_id)
-    if change.stage is not Stage.APPLY or run.stage not in (Stage.PLAN, Stage.GATE) or run.mandate:
+    run = clients.records.require_run(run_id)
+    if run.stage not in (Stage.PLAN, Stage.GATE) or run.mandate:
         return
     site, stop = clients.records.definition(run.run_id).site, Stop(run_id=run.run_id, at=datetime.now(UTC))
     for stored in clients.schedules.sites():

@@ -9,7 +9,6 @@ from shared.facts.sbe_folder import pulls_through_links
 from shared.plan.keys import key_of, waits_for_password
 from shared.plan.secret_uses import password_uses, uses_to_approve
 from shared.run.reading import Reading
-from shared.run.timeline import Work
 from shared.sbe.package import Package
 from shared.scripts.protocol import Secrets
 from shared.spec.model import SecretReference
@@ -26,8 +25,7 @@ def secrets_for(clients: Clients, target: Target, call: Call) -> tuple[Secrets, 
         except SecretUnavailable as unavailable:
             problem = str(unavailable)
 
-    delivers = call.work.delivery if call.work else call.activity is Work.DELIVER
-    if delivers and target.package and pulls_through_links(target):
+    if call.work and call.work.delivery and target.package and pulls_through_links(target):
         secrets = _with_links(secrets, clients, target.spec.name, target.package, call)
     return secrets, problem
 

@@ -11,6 +11,7 @@ from azure.core.rest import HttpRequest
 
 from shared.clients import Clients
 from shared.clients.records.keys import work_key
+from shared.clients.vault import SecretUnavailable, VaultOutage
 from shared.contract.events import CloudEvent
 
 _STRUCTURED = "application/cloudevents+json; charset=utf-8"
@@ -48,9 +49,6 @@ def tell_webhook(clients: Clients, build: Callable[[], CloudEvent]) -> str | Non
 
 
 def _address(clients: Clients) -> str:
-    # Imported here, which keeps Key Vault's SDK out of a cold start.
-    from shared.clients.vault import SecretUnavailable, VaultOutage
-
     try:
         address = clients.vault.webhook_address().strip()
     except (SecretUnavailable, VaultOutage) as error:
