@@ -1,18 +1,22 @@
 """The checks that a request must pass before it becomes a run or a schedule. Nothing here calls a node."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from ipaddress import IPv4Address
+from typing import Self
 
-from api.authority import check_bound
+from api.callers import SITES_SETTING
 from api.problems import Refusal
-from api.reach import Reach
 from shared.clients import Clients
 from shared.contract import Cause
 from shared.facts.node import Target
 from shared.options import RunOptions
 from shared.plan.secret_uses import transport_logons
-from shared.spec.model import SiteSpec
+from shared.settings import Settings
+from shared.spec.model import Delivery, SiteSpec
 from shared.spec.problems import SpecError
 from shared.spec.selection import select
+from shared.spec.site_binding import SiteBinding
 from shared.steps.order import step_names
 from shared.steps.readiness import objection_to_accepting
 
@@ -26,6 +30,33 @@ REFUSALS = {
     403: "The caller may not do this, or the request names a resource group, vault or address that is not allowed.",
     422: "The master file or the options cannot be used.",
 }
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a request would have the app use."""
+
+    resource_groups: list[str]
+    vaults: list[str]
+    secrets: list[str]
+    """Every one that is named, including the deployment user's, whose vault a run can do without."""
+    addresses: list[IPv4Address]
+    """The addresses that WinRM would connect to, whether for the whole run or only to copy the package."""
+
+    @classmethod
+    def of(cls, site: SiteSpec, options: RunOptions) -> Self:
+        groups = [f"{node.arc.subscription_id}/{node.arc.resource_group}" for node in site.nodes]
+        passwords = [node.local_admin.password for node in site.nodes if node.local_admin]
+        vaults = [password.vault for password in passwords]
+        if options.winrm_password:
+            vaults.append(options.winrm_password.split("/")[2])
+        secrets = map(str, filter(None, (*passwords, options.winrm_password, site.template_settings.user_password)))
+        addresses = []
+        deliveries = {Target(spec=node, options=options).delivery for node in site.nodes}
+        if options.transport.traits.dials_nodes or Delivery.WINRM_COPY in deliveries:
+            given = (*options.node_addresses.values(), *(node.management.address for node in site.nodes))
+            addresses = [IPv4Address(address) for address in given if address]
+        return cls(_once(groups), _once(vaults), _once(secrets), _once(addresses))
 
 
 def site_in(master_file: str) -> SiteSpec:
@@ -77,6 +108,31 @@ def check_allowed(site: SiteSpec, options: RunOptions, clients: Clients) -> None
         _check_logons_approved(site, options, clients)
 
 
+def check_bound(site: SiteSpec, options: RunOptions, settings: Settings) -> None:
+    """A site in the setting may use only what its entry lists. Any other site may use nothing that an entry lists."""
+    own = settings.sites.get(site.name.lower())
+
+    def faults[T](wanted: list[T], lists: Callable[[SiteBinding, T], bool]) -> Iterator[str]:
+        for each in wanted:
+            if own and not lists(own, each):
+                yield f"{each}, which is not in its entry in {SITES_SETTING}"
+            elif not own and any(lists(other, each) for other in settings.sites.values()):
+                yield f"{each}, which {SITES_SETTING} gives to another site"
+
+    reach = Reach.of(site, options)
+    refused = [
+        *faults(reach.resource_groups, lambda binding, group: group.lower() in binding.resource_groups),
+        *faults(reach.vaults, lambda binding, vault: vault.lower() in binding.vaults),
+        *faults(reach.addresses, _has_address),
+    ]
+    if refused:
+        raise Refusal(403, f"Site {site.name} may not use:", (Cause(message=text) for text in refused))
+
+
+def _has_address(binding: SiteBinding, address: IPv4Address) -> bool:
+    return any(address in network for network in binding.winrm_ranges)
+
+
 def _check_logons_approved(site: SiteSpec, options: RunOptions, clients: Clients) -> None:
     """For a site outside RACKREADY_SITES, only this keeps a plan from trying any allowed secret on any address."""
     logons = [use for node in site.nodes for use in transport_logons(Target(spec=node, options=options))]
@@ -93,6 +149,10 @@ def _outside(names: list[str], allowed: tuple[str, ...], setting: str) -> Iterat
     known = {name.lower() for name in allowed}
     if "*" not in known:
         yield from (f"{name}, which is not in the setting {setting}" for name in names if name.lower() not in known)
+
+
+def _once[T](values: Iterable[T]) -> list[T]:
+    return list(dict.fromkeys(values))
 
 
 def _unknown_names(site: SiteSpec, options: RunOptions) -> Iterator[Cause]:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from api.gate import ANSWER_CONFLICT, answer_run, history, objection
 from api.problems import Refusal
-from api.routing import READERS, Context, RunId, route
+from api.routing import READERS, Context, Route, RunId
 from shared.contract import REPEATED, ApprovalRequest, RequestBody, Role
 from shared.options import Sha256
 from shared.report.formats.page import GateView, answer_page
@@ -23,7 +23,7 @@ class AnswerForm(RequestBody):
     confirmed: bool = Field(default=False, description="Needed to approve, so that no single click can do it.")
 
 
-@route("GET", "runs/{run_id}/answer", READERS, is_page=True, errors={409: "The run has no plan."})
+@Route("GET", "runs/{run_id}/answer", READERS, is_page=True, errors={409: "The run has no plan."})
 def get_answer_page(context: Context, run_id: RunId) -> Rendered:
     """Get the run's plan as a page, with the buttons that the caller may press. Opening it changes nothing."""
     run = context.status(run_id)
@@ -32,7 +32,7 @@ def get_answer_page(context: Context, run_id: RunId) -> Rendered:
     return Rendered(answer_page(plan, _gate(context, run, plan.plan_digest)).encode(), HTML)
 
 
-@route(
+@Route(
     "POST",
     "runs/{run_id}/answer",
     (Role.APPROVER,),

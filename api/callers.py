@@ -1,4 +1,4 @@
-"""Who is calling, as App Service authentication tells it."""
+"""Who is calling, as App Service authentication tells it, and which of their roles count at a site."""
 
 import base64
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from shared.run.record import Person
 from shared.settings import Settings
 
 PRINCIPAL_HEADER = "X-MS-CLIENT-PRINCIPAL"
+SITES_SETTING = "the setting RACKREADY_SITES"
 
 # A claim comes under its name in the token or under a URI, depending on the kind of token and of sign-in.
 _WS = "http://schemas.xmlsoap.org/ws/2005/05/identity/claims"
@@ -66,3 +67,29 @@ def identity_of(person: Person) -> str:
 
 def is_same_person(one: Person, other: Person) -> bool:
     return identity_of(one) == identity_of(other) or not set(one.addresses).isdisjoint(other.addresses)
+
+
+def roles_at(site: str, caller: Caller, settings: Settings) -> frozenset[Role]:
+    """The caller's roles that count at the site. A site's lists only take away Operator and Approver."""
+    if (binding := settings.sites.get(site.lower())) is None:
+        return caller.roles
+    listed = {Role.OPERATOR: binding.operators, Role.APPROVER: binding.approvers}
+    return caller.roles - {role for role, people in listed.items() if caller.names.isdisjoint(people)}
+
+
+def is_own_site(site: str, caller: Caller, settings: Settings) -> bool:
+    """A site that is not bound is everyone's."""
+    binding = settings.sites.get(site.lower())
+    return binding is None or not caller.names.isdisjoint((*binding.operators, *binding.approvers))
+
+
+def require_role_at(site: str, roles: tuple[Role, ...], caller: Caller, settings: Settings) -> None:
+    if roles_at(site, caller, settings).isdisjoint(roles):
+        lists = " or ".join(f"{role.lower()}s" for role in roles if role in caller.roles)
+        raise Refusal(403, f"{caller.person.name} is not among the {lists} of site {site} in {SITES_SETTING}.")
+
+
+def require_still(role: Role, site: str, person: Person, settings: Settings) -> None:
+    """Checks a role again, because a schedule acts for its author and approver long after their requests."""
+    names = frozenset(filter(None, (person.object_id, *person.addresses)))
+    require_role_at(site, (role,), Caller(person, frozenset({role}), names), settings)

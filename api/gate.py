@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
-from api.authority import check_bound, roles_at
-from api.callers import Caller, is_same_person
+from api.admission import check_bound
+from api.callers import Caller, is_same_person, roles_at
 from api.engine import wake
 from api.problems import Refusal
-from api.routing import OPERATORS, Context, RunId, log, route
+from api.routing import OPERATORS, Context, Route, RunId, log
 from api.stalled import why_overtaken, why_paused
 from shared.activity import CANCEL_EVENT, GATE_EVENT
 from shared.clients import Clients
@@ -19,7 +19,7 @@ _DONE = {Answer.APPROVE: "approved", Answer.REJECT: "rejected", Answer.EXPIRE: "
 ANSWER_CONFLICT = "The plan has another digest, the run is not at the gate or has stalled, or it has been answered."
 
 
-@route(
+@Route(
     "POST",
     "runs/{run_id}/approval",
     (Role.APPROVER, Role.RELAY),
@@ -48,7 +48,7 @@ def answer_run(context: Context, run_id: RunId, body: ApprovalRequest) -> Decisi
     return answer
 
 
-@route("POST", "runs/{run_id}/cancel", OPERATORS, or_requester=True, status=202, errors={409: "The run has ended."})
+@Route("POST", "runs/{run_id}/cancel", OPERATORS, or_requester=True, status=202, errors={409: "The run has ended."})
 def cancel_run(context: Context, run_id: RunId, body: CancelRequest) -> RunStatus:
     """Stop a run at its next safe point. The run still writes its report."""
     records = context.clients.records
@@ -70,7 +70,7 @@ def cancel_run(context: Context, run_id: RunId, body: CancelRequest) -> RunStatu
     return status
 
 
-@route("POST", "runs/{run_id}/unsent-card", (Role.RELAY,), status=204, errors={422: "No card was due to that address."})
+@Route("POST", "runs/{run_id}/unsent-card", (Role.RELAY,), status=204, errors={422: "No card was due to that address."})
 def note_unsent_card(context: Context, run_id: RunId, body: UnsentCard) -> None:
     """Report that an approval card could not be sent, so that the run's status and report show it."""
     run, approver = context.run(run_id), body.to.lower()

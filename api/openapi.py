@@ -9,7 +9,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, JsonValue, RootModel, TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
-from api.routing import ANYONE, READERS, ROUTES, Context, Route, route
+from api.routing import ANYONE, READERS, ROUTES, Context, Route
 from shared.contract import PROBLEM_JSON, Health, Problem
 from shared.report.formats.render import Rendered
 from shared.report.model import Report
@@ -25,13 +25,13 @@ class OpenApiDocument(RootModel[dict[str, JsonValue]]):
     """OpenAPI 3.1."""
 
 
-@route("GET", "health", ANYONE)
+@Route("GET", "health", ANYONE)
 def get_health(context: Context) -> Health:
     """Check that the app is up."""
     return Health(authentication=context.clients.settings.platform_authentication)
 
 
-@route("GET", "openapi.json", READERS)
+@Route("GET", "openapi.json", READERS)
 def get_openapi(context: Context) -> OpenApiDocument:
     """Get this OpenAPI document."""
     return OpenApiDocument(document())

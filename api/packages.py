@@ -1,13 +1,13 @@
 """Storing an SBE package. Its bytes go straight to Blob storage: a gigabyte does not fit through a function."""
 
 from api.problems import Refusal
-from api.routing import OPERATORS, Context, route
+from api.routing import OPERATORS, Context, Route
 from shared.contract.uploads import CommitRequest, Upload, UploadRequest
 from shared.options import Sha256
 from shared.sbe.package import Package, PackageError
 
 
-@route(
+@Route(
     "POST",
     "packages",
     OPERATORS,
@@ -28,7 +28,7 @@ def begin_package(context: Context, body: UploadRequest) -> Upload:
         raise Refusal(422, str(error)) from None
 
 
-@route("POST", "packages/{sha256}/commit", OPERATORS, errors={422: "A file is missing, malformed or has another hash."})
+@Route("POST", "packages/{sha256}/commit", OPERATORS, errors={422: "A file is missing, malformed or has another hash."})
 def commit_package(context: Context, sha256: Sha256, body: CommitRequest) -> Package:
     """Check the uploaded files against their manifest, index the drivers, and make the package available to runs."""
     try:

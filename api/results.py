@@ -4,7 +4,7 @@ from pydantic import Field
 
 from api.admission import causes_in
 from api.problems import Refusal
-from api.routing import OPERATORS, READERS, Context, RunId, route
+from api.routing import OPERATORS, READERS, Context, Route, RunId
 from shared.contract import ParameterDocument
 from shared.model import Model
 from shared.report.formats.render import Format, Kind, Rendered, render
@@ -18,19 +18,19 @@ class FormatQuery(Model):
     format: Format | None = Field(default=None, description="The default is HTML for a browser, and otherwise JSON.")
 
 
-@route("GET", "runs/{run_id}/plan", READERS, errors={409: "The run has no plan yet, or ended without one."})
+@Route("GET", "runs/{run_id}/plan", READERS, errors={409: "The run has no plan yet, or ended without one."})
 def get_plan(context: Context, run_id: RunId, query: FormatQuery) -> Rendered:
     """Get the run's plan: what it found on each node, and what it would change."""
     return _rendered(context, run_id, query, "plan")
 
 
-@route("GET", "runs/{run_id}/report", READERS, errors={409: "The run has not ended yet."})
+@Route("GET", "runs/{run_id}/report", READERS, errors={409: "The run has not ended yet."})
 def get_report(context: Context, run_id: RunId, query: FormatQuery) -> Rendered:
     """Get the run's report, which says how it ended."""
     return _rendered(context, run_id, query, "report")
 
 
-@route("GET", "runs/{run_id}/scripts", READERS, errors={409: "The run has no plan yet, or ended without one."})
+@Route("GET", "runs/{run_id}/scripts", READERS, errors={409: "The run has no plan yet, or ended without one."})
 def get_scripts(context: Context, run_id: RunId) -> PlanScripts:
     """Get the PowerShell and the requests that the run's plan can send to each node, as this release builds them."""
     from shared.clients.records.reports import node_records  # It stays out of a cold start.
@@ -42,7 +42,7 @@ def get_scripts(context: Context, run_id: RunId) -> PlanScripts:
     return PlanScripts.of({path: text for files in nodes for path, text in files.items()})
 
 
-@route(
+@Route(
     "GET",
     "runs/{run_id}/parameters",
     READERS,
@@ -64,13 +64,13 @@ def get_parameters(context: Context, run_id: RunId) -> ParameterDocument:
     return ParameterDocument(made.document)
 
 
-@route("GET", "runs/{run_id}/hindsight", READERS)
+@Route("GET", "runs/{run_id}/hindsight", READERS)
 def get_hindsight(context: Context, run_id: RunId) -> Hindsight:
     """Get Microsoft's failures since the run, each with whether its report foresaw it."""
     return context.clients.records.hindsight(context.run(run_id).run_id)
 
 
-@route("POST", "runs/{run_id}/hindsight", OPERATORS, max_bytes=2_000_000)
+@Route("POST", "runs/{run_id}/hindsight", OPERATORS, max_bytes=2_000_000)
 def add_hindsight(context: Context, run_id: RunId, body: Hindsight) -> Hindsight:
     """Keep Microsoft's failures with the run, for `rackready support`. One that is kept already is not added again."""
     return context.clients.records.add_hindsight(context.run(run_id).run_id, body)

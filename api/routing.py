@@ -1,10 +1,11 @@
-"""`@route`: who may call a handler, what it is given, how it fails, and what the OpenAPI document says of it."""
+"""`@Route`: who may call a handler, what it is given, how it fails, and what the OpenAPI document says of it."""
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, get_type_hints
+from urllib.parse import parse_qsl, urlsplit
 
 import azure.durable_functions as df
 import azure.functions as func
@@ -14,9 +15,7 @@ from pydantic import BaseModel, StringConstraints, TypeAdapter, ValidationError
 from werkzeug.datastructures import MIMEAccept
 from werkzeug.http import parse_accept_header
 
-from api.authority import require_role_at, roles_at
-from api.callers import PRINCIPAL_HEADER, Caller, identify, identity_of
-from api.forms import FORM, fields_in, require_own_page
+from api.callers import PRINCIPAL_HEADER, Caller, identify, identity_of, require_role_at, roles_at
 from api.problems import Refusal, causes_of
 from shared.clients import Clients, current
 from shared.clients.records.runs import RUN_ID
@@ -25,6 +24,7 @@ from shared.report.formats.page import refusal_page
 from shared.report.formats.render import HTML, Rendered
 from shared.run.record import Run, RunStatus
 from shared.run.store_errors import Damaged, DiskFull
+from shared.settings import Settings
 from shared.text import without_mark
 
 type RunId = Annotated[str, StringConstraints(pattern=f"^{RUN_ID.pattern}$")]
@@ -37,6 +37,8 @@ OPERATORS = (Role.OPERATOR,)
 
 OUTAGES = (AzureError, OSError, grpc.RpcError)
 """What the record store and the engine raise when they cannot be reached."""
+
+_FORM = "application/x-www-form-urlencoded"
 
 # Reports quote text from files and nodes, and are served from the origin of the reader's sign-in cookie.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
@@ -88,21 +90,44 @@ class Context:
         require_role_at(site, OPERATORS, self.caller, self.clients.settings)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Route:
+    """Registers `handler(context, ...)` as an HTTP function for callers who hold one of `roles`.
+
+    The handler's annotations say the rest. Each `{name}` in the path is a parameter; `query`, `headers`, and `body` or
+    `form` are models; it returns a model, a rendered document or nothing. Its docstring and `errors`, the refusals that
+    are its own, go into the OpenAPI document. `or_requester` also admits whoever asked for the run in the path. A route
+    that `is_page` is for people: its HTML may post a form to the app, and a browser gets its refusals as HTML.
+
+    If the path names a run or a site, the role must hold at that site. A handler that finds sites elsewhere asks the
+    context.
+    """
+
     method: str
     path: str
-    handler: Handler
     roles: tuple[Role, ...]
-    or_requester: bool
-    status: int
-    errors: Mapping[int, str]
-    max_bytes: int
-    is_page: bool
+    _: KW_ONLY
+    or_requester: bool = False
+    status: int = 200
+    errors: Mapping[int, str] = field(default_factory=dict)
+    max_bytes: int = 64 * 1024
+    is_page: bool = False
+
+    def __call__[H: Handler](self, handler: H) -> H:
+        self.handler: Handler = handler
+        ROUTES.append(self)
+
+        def function(req: func.HttpRequest, engine: df.SyncDurableFunctionsClient) -> func.HttpResponse:
+            return self.answer(Context(req, engine, current()))
+
+        function.__name__ = handler.__name__
+        trigger = blueprint.route(route=self.path, methods=[self.method], auth_level=func.AuthLevel.ANONYMOUS)
+        trigger(blueprint.durable_client_input("engine")(function))
+        return handler
 
     @property
     def body_type(self) -> str:
-        return FORM if "form" in self.types else "application/json"
+        return _FORM if "form" in self.types else "application/json"
 
     @cached_property
     def types(self) -> dict[str, Any]:
@@ -113,6 +138,7 @@ class Route:
         return {name: TypeAdapter(kind) for name, kind in self.types.items() if f"{{{name}}}" in self.path}
 
     def answer(self, context: Context) -> func.HttpResponse:
+        label = f"{self.method} /{self.path} {dict(context.request.route_params)!r:.200}"
         try:
             self._authorise(context)
             body = self.handler(context, **self._arguments(context))
@@ -120,27 +146,24 @@ class Route:
         except Refusal as refusal:
             problem = refusal.problem
         except Damaged as damage:
-            log.error("%s: %s", self._label(context), damage)
+            log.error("%s: %s", label, damage)
             problem = Refusal(500, f"{damage}.", code=DAMAGED).problem
         except DiskFull as full:
-            log.error("%s: %s", self._label(context), full)
+            log.error("%s: %s", label, full)
             problem = Refusal(507, f"{full}.").problem
         except OUTAGES:
-            log.exception("%s met an outage", self._label(context))
+            log.exception("%s met an outage", label)
             problem = Refusal(503, "The record store or the orchestration engine did not answer. Try again.").problem
         except Exception:
-            log.exception("%s failed", self._label(context))
+            log.exception("%s failed", label)
             problem = Refusal(500, "The app failed on this request. Its log has the cause.").problem
-        log.info("%s answered %d", self._label(context), problem.status)
+        log.info("%s answered %d", label, problem.status)
         return _response(problem.status, self._worded(problem, context), _HEADERS_BY_STATUS.get(problem.status, {}))
 
     def _worded(self, problem: Problem, context: Context) -> Rendered:
         if self.is_page and context.is_browser:
             return Rendered(refusal_page(problem.title, problem.detail).encode(), HTML)
         return Rendered(problem.model_dump_json(exclude_defaults=True).encode(), PROBLEM_JSON)
-
-    def _label(self, context: Context) -> str:
-        return f"{self.method} /{self.path} {dict(context.request.route_params)!r:.200}"
 
     def _authorise(self, context: Context) -> None:
         if not self.roles:
@@ -172,7 +195,7 @@ class Route:
             "query": lambda model: model.model_validate(dict(request.params)),
             "headers": lambda model: model.model_validate({key.lower(): text for key, text in request.headers.items()}),
             "body": lambda model: model.model_validate_json(data, strict=True, extra="forbid"),
-            "form": lambda model: model.model_validate(fields_in(data), extra="forbid"),
+            "form": lambda model: model.model_validate(_fields_in(data), extra="forbid"),
         }
         data = self._body(context) if self.method == "POST" else b""
         for name in filter(self.types.__contains__, sources):
@@ -204,8 +227,8 @@ class Route:
         if request.headers.get("Content-Type", "").partition(";")[0].strip().lower() != self.body_type:
             raise Refusal(415, f"Send the header Content-Type: {self.body_type}, even with no body.")
         # Another site's page can make a browser post a form, cookie and all. It cannot make it post JSON.
-        if self.body_type == FORM:
-            require_own_page(request, context.clients.settings)
+        if self.body_type == _FORM:
+            _require_own_page(request, context.clients.settings)
         if len(request.get_body()) > self.max_bytes:
             raise Refusal(413, f"The body is over this route's limit of {self.max_bytes:,} bytes.")
         return without_mark(request.get_body()) or b"{}"
@@ -214,41 +237,22 @@ class Route:
 ROUTES: list[Route] = []
 
 
-def route[H: Handler](
-    method: str,
-    path: str,
-    roles: tuple[Role, ...],
-    *,
-    or_requester: bool = False,
-    status: int = 200,
-    errors: Mapping[int, str] | None = None,
-    max_bytes: int = 64 * 1024,
-    is_page: bool = False,
-) -> Callable[[H], H]:
-    """Registers `handler(context, ...)` as an HTTP function for callers who hold one of `roles`.
+def _require_own_page(request: func.HttpRequest, settings: Settings) -> None:
+    """No page can set either header. `same-site` is not enough, and a request with neither header is refused."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        is_own = site == "same-origin"
+    else:
+        own = urlsplit(settings.public_url or request.url)
+        is_own = request.headers.get("Origin") == f"{own.scheme}://{own.netloc}".lower()
+    if not is_own:
+        raise Refusal(403, "This form was not sent from the app's own page, so it changed nothing.")
 
-    The handler's annotations say the rest. Each `{name}` in the path is a parameter; `query`, `headers`, and `body` or
-    `form` are models; it returns a model, a rendered document or nothing. Its docstring and `errors`, the refusals that
-    are its own, go into the OpenAPI document. `or_requester` also admits whoever asked for the run in the path. A route
-    that `is_page` is for people: its HTML may post a form to the app, and a browser gets its refusals as HTML.
 
-    If the path names a run or a site, the role must hold at that site. A handler that finds sites elsewhere asks the
-    context.
-    """
-
-    def register(handler: H) -> H:
-        declared = Route(method, path, handler, roles, or_requester, status, errors or {}, max_bytes, is_page)
-        ROUTES.append(declared)
-
-        def function(req: func.HttpRequest, engine: df.SyncDurableFunctionsClient) -> func.HttpResponse:
-            return declared.answer(Context(req, engine, current()))
-
-        function.__name__ = handler.__name__
-        trigger = blueprint.route(route=path, methods=[method], auth_level=func.AuthLevel.ANONYMOUS)
-        trigger(blueprint.durable_client_input("engine")(function))
-        return handler
-
-    return register
+def _fields_in(body: bytes) -> dict[str, str]:
+    pairs = parse_qsl(body.decode(errors="replace"), keep_blank_values=True)
+    if len(fields := dict(pairs)) < len(pairs):
+        raise Refusal(400, "The form gives a field twice.")
+    return fields
 
 
 def _or_404[R: Run](run: R | None, run_id: str) -> R:

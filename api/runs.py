@@ -12,7 +12,7 @@ from api.admission import MASTER_FILE_BYTES, REFUSALS, admit, check_allowed, sit
 from api.engine import ENDED, begin_orchestration, launch
 from api.idempotency import run_for_key
 from api.problems import Refusal
-from api.routing import OPERATORS, READERS, Context, RunId, log, route
+from api.routing import OPERATORS, READERS, Context, Route, RunId, log
 from api.saved_plan import starting_from
 from api.stalled import with_stall_reason
 from shared.clients import Clients
@@ -54,13 +54,13 @@ class RunQuery(SiteQuery):
     page: RunId | None = Field(default=None, description="The `next_page` value from the previous page.")
 
 
-@route("POST", "specs", READERS, errors={422: REFUSALS[422]}, max_bytes=MASTER_FILE_BYTES)
+@Route("POST", "specs", READERS, errors={422: REFUSALS[422]}, max_bytes=MASTER_FILE_BYTES)
 def read_specs(context: Context, body: SpecRequest) -> SiteSpec:
     """Read a master file, and get what it asks of each node. Nothing is stored, and no node is called."""
     return site_in(body.master_file)
 
 
-@route(
+@Route(
     "POST",
     "runs",
     OPERATORS,
@@ -97,7 +97,7 @@ def start_run(context: Context, headers: StartHeaders, body: StartRequest) -> Ru
     return get_run(context, run.run_id)
 
 
-@route("GET", "runs", READERS)
+@Route("GET", "runs", READERS)
 def list_runs(context: Context, query: RunQuery) -> RunPage:
     """List runs, newest first.
 
@@ -136,7 +136,7 @@ def list_runs(context: Context, query: RunQuery) -> RunPage:
     return page(runs, passed_over, last if last != run_ids[-1] else None)
 
 
-@route("GET", "runs/{run_id}", READERS)
+@Route("GET", "runs/{run_id}", READERS)
 def get_run(context: Context, run_id: RunId) -> RunStatus:
     """Get a run's stage, each node's progress, the plan's digest and, once the run has ended, its exit code."""
     status = with_stall_reason(context.clients, context.status(run_id))
@@ -147,7 +147,7 @@ def get_run(context: Context, run_id: RunId) -> RunStatus:
     return with_approver(context.clients, status)
 
 
-@route(
+@Route(
     "POST", "runs/{run_id}/resume", OPERATORS, status=202, errors={409: "The run has ended, or a host still has it."}
 )
 def resume_run(context: Context, run_id: RunId, body: ResumeRequest) -> RunStatus:

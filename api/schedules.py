@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from api.admission import MASTER_FILE_BYTES, REFUSALS, admit
 from api.callers import is_same_person
 from api.problems import Refusal
-from api.routing import OPERATORS, READERS, Context, SiteName, log, route
+from api.routing import OPERATORS, READERS, Context, Route, SiteName, log
 from api.runs import SiteQuery
 from shared.contract import Role, ScheduleDetail, ScheduleList, ScheduleRequest, StandingApprovalRequest
 from shared.run.record import StandingApproval
@@ -16,7 +16,7 @@ from shared.schedule.schedules import MAX_SCHEDULES_PER_SITE, Schedule, Schedule
 _APPROVAL = "schedules/{site}/{name}/approval"
 
 
-@route(
+@Route(
     "POST",
     "schedules",
     OPERATORS,
@@ -55,7 +55,7 @@ def set_schedule(context: Context, body: ScheduleRequest) -> Schedule:
     return _change(context, site.name, add).schedules[body.name]
 
 
-@route("GET", "schedules", READERS)
+@Route("GET", "schedules", READERS)
 def list_schedules(context: Context, query: SiteQuery) -> ScheduleList:
     """The drift schedules, by site and name, each with what it last found."""
     stored = context.clients.schedules.listing()
@@ -67,24 +67,20 @@ def list_schedules(context: Context, query: SiteQuery) -> ScheduleList:
     )
 
 
-@route("GET", "schedules/{site}/{name}", READERS)
+@Route("GET", "schedules/{site}/{name}", READERS)
 def get_schedule(context: Context, site: SiteName, name: ScheduleName) -> ScheduleDetail:
     """A drift schedule and what it holds its nodes to: all that its digest covers."""
     stored = context.clients.schedules.of(site)
     return ScheduleDetail(schedule=_schedule_in(stored, name), spec=stored.specs[name])
 
 
-@route("DELETE", "schedules/{site}/{name}", OPERATORS, status=204)
+@Route("DELETE", "schedules/{site}/{name}", OPERATORS, status=204)
 def remove_schedule(context: Context, site: SiteName, name: ScheduleName) -> None:
     """Remove a drift schedule. A check that it has started goes on."""
-
-    def remove(before: SiteSchedules) -> SiteSchedules:
-        return before.without(_schedule_in(before, name).name)
-
-    _change(context, site, remove)
+    _change(context, site, lambda before: before.without(_schedule_in(before, name).name))
 
 
-@route("POST", _APPROVAL, (Role.APPROVER,), errors={409: "The schedule has another digest, or only verifies."})
+@Route("POST", _APPROVAL, (Role.APPROVER,), errors={409: "The schedule has another digest, or only verifies."})
 def approve_schedule(context: Context, site: SiteName, name: ScheduleName, body: StandingApprovalRequest) -> Schedule:
     """Let a schedule correct what it finds, until the approval expires or the schedule changes.
 
@@ -109,7 +105,7 @@ def approve_schedule(context: Context, site: SiteName, name: ScheduleName, body:
     return approved
 
 
-@route("DELETE", _APPROVAL, (Role.APPROVER, Role.OPERATOR), status=204, errors={409: "The schedule only verifies."})
+@Route("DELETE", _APPROVAL, (Role.APPROVER, Role.OPERATOR), status=204, errors={409: "The schedule only verifies."})
 def revoke_schedule_approval(context: Context, site: SiteName, name: ScheduleName) -> None:
     """Revoke a schedule's approval, so that it only verifies. A correction that has passed its gate goes on."""
     _change_correction(context, site, name, lambda _, correction: correction.revoked())

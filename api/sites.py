@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from api.authority import is_own_site
-from api.routing import READERS, Context, route
+from api.callers import is_own_site
+from api.routing import READERS, Context, Route
 from shared.fleet.model import Fleet
 from shared.fleet.overview import fleet_page, overview
 from shared.model import Model
@@ -20,7 +20,7 @@ class FleetQuery(Model):
     )
 
 
-@route("GET", "sites", READERS)
+@Route("GET", "sites", READERS)
 def list_sites(context: Context, query: FleetQuery) -> Fleet | Rendered:
     """Get the fleet page: how each site stands, worst first. A bound site is shown only to the people that it lists."""
     root = urlsplit(context.request.url).path.rstrip("/").rpartition("/")[0]

@@ -10,7 +10,7 @@ from secrets import token_hex
 import azure.durable_functions as df
 
 from api.admission import check_allowed
-from api.authority import require_still
+from api.callers import require_still
 from api.engine import ENDED, launch
 from api.problems import Refusal
 from api.routing import log
@@ -48,8 +48,11 @@ class _Tick:
     now: datetime
 
     def tend(self, state: SiteSchedules) -> None:
-        if state.turn:
-            state = self._follow_or_drop(state, state.turn)
+        if turn := state.turn:
+            try:
+                state = self._follow(state, turn)
+            except Damaged as damage:  # The check is dropped, or it would block the site's other checks for ever.
+                state = self._update(partial(SiteSchedules.finished, turn=turn, report=None, problem=f"{damage}."))
         if self._reviewed(state) != state:
             state = self._update(self._reviewed)
         if state.due(self.now):
@@ -74,13 +77,6 @@ class _Tick:
         except Refusal as refusal:
             return str(refusal)
         return None
-
-    def _follow_or_drop(self, state: SiteSchedules, turn: RunningCheck) -> SiteSchedules:
-        """Drops a check whose records are damaged, which would otherwise block the site's other checks for ever."""
-        try:
-            return self._follow(state, turn)
-        except Damaged as damage:
-            return self._update(partial(SiteSchedules.finished, turn=turn, report=None, problem=f"{damage}."))
 
     def _follow(self, state: SiteSchedules, turn: RunningCheck) -> SiteSchedules:
         run_id, age = turn.run.run_id, self.now - turn.run.requested_at

@@ -2,7 +2,7 @@
 
 import pytest
 
-from api.reach import Reach
+from api.admission import Reach
 from cli.options import RunFlags
 from cli.runs.site_runs import site_runs_for
 from shared.facts.node import Target
