@@ -9,7 +9,7 @@ from activities.requests import approved_reading, ended_holder, request_and_scri
 from activities.schedules import overruling_run
 from activities.secrets import secrets_for, take_key, with_unapproved_uses
 from activities.sign_in import TurnTaken, sign_in_for, with_sign_in, withdraw_sign_in
-from activities.site import check_site_again, note_signs
+from activities.site import note_signs, target_of
 from shared.activity import Assessed, Call, CallProgress, CallRef, Nothing, Received
 from shared.clients import Clients
 from shared.clients.transport import Command
@@ -42,8 +42,7 @@ _NOT_DONE = {
 
 
 def start_call(clients: Clients, call: Call) -> CallProgress:
-    check_site_again(clients, call)
-    target = clients.target(call.run_id, call.node)
+    target = target_of(clients, call)
     transport = clients.transport(target.options.transport)
     if not call.outlasts_cancel and clients.records.is_cancelled(call.run_id):
         return _cancel(clients, target, call)

@@ -8,7 +8,7 @@ from shared.clients import Clients
 from shared.clients.arc.clusters import ask_for_cluster, ask_for_progress
 from shared.clients.records.members import recorded_nodes
 from shared.clients.records.reports import node_records
-from shared.facts.node import Node
+from shared.facts.node import Node, Target
 from shared.facts.site import DeploymentProgress, SiteState
 from shared.guards.lifecycle import with_lifecycle
 from shared.guards.site import (
@@ -45,18 +45,19 @@ def check_progress_again(clients: Clients, run_id: str) -> None:
         clients.records.update_site_state(run_id, lambda known: known.having_heard(progress))
 
 
-def check_site_again(clients: Clients, call: Call) -> None:
+def target_of(clients: Clients, call: Call) -> Target:
     """Asks Azure again before a change is put together, so that a pool is destroyed only on a fresh answer."""
-    if call.basis is None:
-        return
     records, run_id = clients.records, call.run_id
+    if call.basis is None:
+        return clients.target(run_id, call.node)
     # An earlier release made its plans without one.
     state = records.site_state(run_id) or _stored_state(clients, run_id, node_records(clients, run_id))
-    if state.pool_kept_because:
-        return
-    if holds_pool(records.reading(run_id, call.basis).of(clients.target(run_id, call.node))):
-        answer = ask_for_cluster(clients, state.absent_clusters or clusters_of(records.definition(run_id).site))
-        records.update_site_state(run_id, lambda known: known.keeping_pools(azure_objection(answer)))
+    target = clients.target(run_id, call.node, state)
+    if state.pool_kept_because or not holds_pool(records.reading(run_id, call.basis).of(target)):
+        return target
+    answer = ask_for_cluster(clients, state.absent_clusters or clusters_of(records.definition(run_id).site))
+    records.update_site_state(run_id, lambda known: known.keeping_pools(azure_objection(answer)))
+    return clients.target(run_id, call.node)
 
 
 def note_signs(clients: Clients, run_id: str, node: Node) -> None:
