@@ -257,7 +257,8 @@ class Sandbox:
         }
         # Mail that is deleted with the sandbox could never be looked at.
         mail = {"notification_url": self._mailbox.url, **_MAIL} if self._kept_state else {}
-        settings = settings_from(wiring | mail | time_settings(self.lab) | self.lab.settings)
+        in_shells = sum(len(site.nodes) for site in self._sites) if self._machine_factory is windows.Machine else 0
+        settings = settings_from(wiring | mail | time_settings(self.lab, in_shells) | self.lab.settings)
         if settings.webhook_url:  # Whatever address the lab gives, no event leaves the sandbox.
             self.secrets[settings.webhook_url.removeprefix("keyvault://").lower()] = self._mailbox.webhook_url
         return settings

@@ -3,16 +3,19 @@
 from sandbox.lab import Lab, settings_from
 
 _POLL_SECONDS = 0.15
+# The nodes take turns on a few shells, so more nodes answer later, and polling them would take the shells' time.
+_NODES_AT_THAT_PACE, _SLOWEST_POLL_SECONDS = 4, 0.6
 _SCRIPT_SECONDS = 120.0
 
 
-def time_settings(lab: Lab) -> dict[str, float]:
+def time_settings(lab: Lab, nodes: int = 1) -> dict[str, float]:
     """Defaults, which the lab's own `settings` replace."""
     call_and_restart = lab.timing.call_seconds + lab.timing.restart_seconds
     script_timeout, call_deadline = _call_limits(lab, seconds_to_start=60 + 2 * call_and_restart)
+    poll_seconds = min(_POLL_SECONDS * max(1, nodes / _NODES_AT_THAT_PACE), _SLOWEST_POLL_SECONDS)
     return {
-        "poll_seconds": _POLL_SECONDS,
-        "winrm_poll_seconds": _POLL_SECONDS,
+        "poll_seconds": poll_seconds,
+        "winrm_poll_seconds": poll_seconds,
         "restart_settle_seconds": max(lab.timing.restart_seconds, 0.05),
         "usual_call_seconds": lab.timing.call_seconds + 25,
         "script_timeout_seconds": script_timeout,

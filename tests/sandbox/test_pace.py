@@ -27,3 +27,8 @@ def test_a_change_has_at_least_half_of_the_labs_own_deadline_to_start(deadline):
     _, kept, to_start = limits(settings={"call_deadline_seconds": deadline})
     assert kept == deadline
     assert to_start >= deadline / 2
+
+
+@pytest.mark.parametrize(("nodes", "seconds"), [(0, 0.15), (4, 0.15), (8, 0.3), (100, 0.6)])
+def test_more_nodes_are_polled_less_often(nodes, seconds):
+    assert time_settings(parse_lab({}), nodes)["poll_seconds"] == seconds

@@ -38,6 +38,8 @@ function Set-MachineEnvironment {
     $null = New-PSDrive C FileSystem $Lab.drive -Scope Global
     # Join-Path wants the drive to exist. The item stand-ins never look inside it.
     $null = New-PSDrive HKLM FileSystem "$($Lab.drive)/Windows/System32/config" -Scope Global
+    # While the root counts as mounted by itself, each use of a real path reads this computer's list of mounts.
+    [Management.Automation.PSDriveInfo].GetProperty('IsAutoMounted', [Reflection.BindingFlags] 'NonPublic, Instance')?.SetValue((Get-PSDrive /), $false)
     Set-Location 'C:\Windows\System32'
     [Environment]::CurrentDirectory = "$($Lab.drive)/Windows/System32"
     $env:COMPUTERNAME = Get-NetBiosName $Machine.computer_name
