@@ -9,7 +9,7 @@ from activities.requests import approved_reading, ended_holder, request_and_scri
 from activities.schedules import overruling_run
 from activities.secrets import secrets_for, take_key, with_unapproved_uses
 from activities.sign_in import TurnTaken, sign_in_for, with_sign_in, withdraw_sign_in
-from activities.site import note_signs, target_of
+from activities.site import note_signs, target_checked_again
 from shared.activity import Assessed, Call, CallProgress, CallRef, Nothing, Received
 from shared.clients import Clients
 from shared.clients.transport import Command
@@ -42,7 +42,7 @@ _NOT_DONE = {
 
 
 def start_call(clients: Clients, call: Call) -> CallProgress:
-    target = target_of(clients, call)
+    target = target_checked_again(clients, call)
     transport = clients.transport(target.options.transport)
     if not call.outlasts_cancel and clients.records.is_cancelled(call.run_id):
         return _cancel(clients, target, call)
@@ -146,7 +146,9 @@ def _start_on_record(
     records, node = clients.records, target.spec.name
     if call.outcome_of:
         records.note_asked_after(call.run_id, node, call.outcome_of, by=call.nonce)
-    is_new_change = change and records.note_sent(call.run_id, node, _as_sent(call, change))
+    is_new_change = False
+    if change:
+        is_new_change = records.note_sent(call.run_id, node, _as_sent(call, change))
     record = CallRecord(
         id=call.nonce, activity=call.activity, issued_at=call.issued_at, script_sha256=sha256_of(command.script)
     )

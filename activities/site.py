@@ -45,7 +45,7 @@ def check_progress_again(clients: Clients, run_id: str) -> None:
         clients.records.update_site_state(run_id, lambda known: known.having_heard(progress))
 
 
-def target_of(clients: Clients, call: Call) -> Target:
+def target_checked_again(clients: Clients, call: Call) -> Target:
     """Asks Azure again before a change is put together, so that a pool is destroyed only on a fresh answer."""
     records, run_id = clients.records, call.run_id
     if call.basis is None:

@@ -11,7 +11,7 @@ from shared.report.model import Report
 from shared.run.hindsight import LONGEST_TEXT, MOST_FAILURES, DeploymentFailure, Foresight
 from shared.spec.spelling import bare
 from shared.steps.readiness import CHECKS, checker
-from shared.steps.readiness.findings import OURS
+from shared.steps.readiness.node_check import OURS
 
 _THROWER = re.compile(r"^.{0,200}?Type '[^']*' of Role '[^']*' raised an exception:", re.DOTALL)
 _STACK = re.compile(r"\sat [\w<>.-]+, (?:[A-Z]:\\|<No file>)")

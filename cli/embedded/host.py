@@ -4,6 +4,7 @@ import ctypes
 import logging
 import os
 import platform
+import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Self
@@ -52,7 +53,7 @@ class EmbeddedHost:
         # The durable client makes its own channel, which would follow a proxy even to loopback.
         os.environ["no_grpc_proxy"] = "127.0.0.1"  # noqa: SIM112
         # With a heap each, no thread could use the memory that another has freed. Python's threads take turns anyway.
-        if platform.libc_ver()[0] == "glibc":
+        if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
         others = frozenset(function.name for function in triggered_by("timer")) - {_UPKEEP}
         with ExitStack() as stack:

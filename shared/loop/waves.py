@@ -21,8 +21,8 @@ def plan_waves(assessments: Mapping[int, Assessment], batch_size: int | None) ->
     fresh = [node for node in busy if not assessments[node].member]
     batches = [Wave(nodes=batch) for batch in batched(fresh, batch_size or len(fresh) or 1, strict=False)]
     members = [Wave(nodes=(node,), in_service=True) for node in busy if assessments[node].member]
-    urgent = sum(assessments[node].member for node in out)
-    return (*members[:urgent], *batches, *members[urgent:])
+    urgent = [wave for wave in members if wave.nodes[0] in out]
+    return (*urgent, *batches, *(wave for wave in members if wave not in urgent))
 
 
 def failures_allowed(options: RunOptions) -> int | None:

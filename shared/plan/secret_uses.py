@@ -12,7 +12,7 @@ from shared.spec.model import Delivery, SecretReference
 from shared.steps import local_admin, readiness, sbe
 from shared.steps.order import steps_for
 from shared.steps.readiness import sign_in
-from shared.steps.readiness.findings import READINESS
+from shared.steps.readiness.node_check import READINESS
 
 _DIRECTORY_SECRET = (READINESS, sign_in.SECRET)
 

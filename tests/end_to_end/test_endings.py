@@ -36,7 +36,7 @@ def test_a_lease_is_renewed_at_the_gate_and_history_does_not_grow():
 
 
 def test_a_run_whose_host_died_halfway_is_finished_by_the_next_and_reported_by_upkeep():
-    with folder_rig(n01={"faults": [{"call": 2, "do": "lost_result"}]}) as lab:
+    with rig(n01={"faults": [{"call": 2, "do": "lost_result"}]}) as lab:
         with another_host(lab) as first:
             waiting = first.at_gate(steps=["Hostname"])
             first.answer(waiting)

@@ -8,7 +8,7 @@ import pytest
 
 from activities.requests import request_and_script
 from activities.runs import enter_stage, write_plan
-from activities.site import note_signs, target_of
+from activities.site import note_signs, target_checked_again
 from sandbox.lab import READ_CLUSTERS, READ_DEPLOYMENTS
 from shared.activity import Call, RunRef, StageChange
 from shared.clients import Clients
@@ -77,7 +77,7 @@ class StoredRun:
         visit = {"run_id": self.id, "node": index, "stage": Stage.APPLY, "basis": list(self.results)[index]}
         timing = {"issued_at": now, "waiting_since": now, "waiting_for": "the changes"}
         call = Call(**visit, **timing, nonce="change", activity=Work.APPLY, work=Pass(changes=True, restart=True))
-        request, _ = request_and_script(self.clients, target_of(self.clients, call), call, 4000)
+        request, _ = request_and_script(self.clients, target_checked_again(self.clients, call), call, 4000)
         return {task.function for task in request.change.all_tasks}
 
 

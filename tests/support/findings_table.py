@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from shared.steps.readiness import CHECKS
-from shared.steps.readiness.findings import OURS
+from shared.steps.readiness.node_check import OURS
 
 MANUAL = Path(__file__).parents[2] / "docs" / "validation.md"
 COMMAND = "python dev.py run python -m tests.support.findings_table"

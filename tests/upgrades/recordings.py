@@ -43,12 +43,12 @@ def replay(instance_id, events):
 
 
 @contextmanager
-def restored(recording, state, with_engine=True):
+def restored(recording, state, with_engine=True, rig=folder_rig):
     """Without the engine's histories, it is a run whose command has died."""
     for name, data in recording.get("machines", {}).items():
         (state / name).parent.mkdir(parents=True, exist_ok=True)
         (state / name).write_bytes(base64.b64decode(data))
-    with folder_rig(recording["master_file"], state) as lab:
+    with rig(recording["master_file"], state) as lab:
         for key, text in recording["records"].items():
             lab.host.clients.store.put(key, text.encode())
         blobs = Clients(lab.sandbox.settings, lab.sandbox.credential).store

@@ -9,7 +9,7 @@ from cli.embedded.functions import triggered_by
 from shared.activity import ORCHESTRATION_VERSION, SUPERSEDED
 from shared.options.window import Window
 from shared.run.record import Outcome, Stage
-from tests.support.rig import node_of
+from tests.support.rig import node_of, rig
 from tests.upgrades.record import FOLDER
 from tests.upgrades.recordings import load, recordings, replay, restored, start_of
 
@@ -78,7 +78,7 @@ def test_an_activity_that_an_earlier_version_asked_for_does_nothing():
 @recordings("gate-*")
 def test_a_run_that_waited_at_the_gate_keeps_its_plan_and_its_expiry(path, tmp_path):
     recording = load(path)
-    with restored(recording, tmp_path) as lab:
+    with restored(recording, tmp_path, rig=rig) as lab:  # A deployed app has its records in Blob storage.
         lab.host.fire_timers()
         waiting = lab.status(recording["run_id"])
         instance = lab.host.engine.backend._instances[waiting.run_id]

@@ -79,4 +79,5 @@ class CarefulLogon:
         self._denials.update(self._machine, lambda old: old.denied(self._logon, computer))
         if computer is None:
             with suppress(WinRmFailure):
-                self._note_denial(self._endpoint.computer_name())
+                named = self._endpoint.computer_name()
+                self._denials.update(self._machine, lambda old: old.denied(self._logon, named))

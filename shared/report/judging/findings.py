@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from shared.items import Action, Item
 from shared.report.model import NodeReport
 from shared.steps.readiness import BETWEEN_NODES, CHECKS
-from shared.steps.readiness.findings import ACROSS_NODES, READINESS
+from shared.steps.readiness.node_check import ACROSS_NODES, READINESS
 
 type Fixed = set[tuple[str, tuple[str, str]]]
 """The node's name and the key of each finding that the planned changes should fix."""

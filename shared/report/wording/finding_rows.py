@@ -11,7 +11,7 @@ from shared.report.model import NodeReport, Report
 from shared.report.text import name_list
 from shared.report.wording.cells import with_codes
 from shared.report.wording.tables import Row, node_names
-from shared.steps.readiness.findings import ON_A_TIE
+from shared.steps.readiness.node_check import ON_A_TIE
 
 # One piece of work mends all of a node's findings of such a kind, whatever the values of each.
 _MENDED_TOGETHER = ("cables-swapped", "port-name", "port-names-differ", "inbox-driver")

@@ -32,7 +32,7 @@ from shared.report.wording.cells import (
 from shared.report.wording.finding_rows import finding_rows
 from shared.report.wording.tables import Row, Section, in_step_order, last_items, merged
 from shared.steps import san_verify
-from shared.steps.readiness.findings import READINESS
+from shared.steps.readiness.node_check import READINESS
 
 _URGENCY = {result: place for place, result in enumerate(ChangeResult)}
 _DEPLOYMENT_LUNS = (san_verify.INFRASTRUCTURE_LUN, san_verify.HISTORY_LUN)

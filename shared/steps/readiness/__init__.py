@@ -41,7 +41,7 @@ from shared.steps.readiness import (
     switch_ports,
     vaults,
 )
-from shared.steps.readiness.findings import AGAINST_HARM, ON_A_TIE, READINESS, NodeCheck, Trait
+from shared.steps.readiness.node_check import AGAINST_HARM, ON_A_TIE, READINESS, NodeCheck, Trait
 from shared.steps.step import Step
 
 

@@ -13,7 +13,7 @@ from shared.facts.system import SYSTEM
 from shared.items import Severity
 from shared.spec.model import Architecture
 from shared.steps.readiness import hardware, intents, network, surroundings
-from shared.steps.readiness.findings import ACROSS_NODES, NEW_TIME_SERVERS, Cure, NodeCheck, Trait
+from shared.steps.readiness.node_check import ACROSS_NODES, NEW_TIME_SERVERS, Cure, NodeCheck, Trait
 
 
 def _ids(check: NodeCheck, node: Node) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from shared.facts.miscabling import remedy, stray_leases, swapped_with
 from shared.facts.node import Node
 from shared.facts.port_needs import needs_of
 from shared.items import Severity
-from shared.steps.readiness.findings import OURS, Finding, NodeCheck
+from shared.steps.readiness.node_check import OURS, Finding, NodeCheck
 
 SWAPPED = NodeCheck(
     "cables-swapped",

@@ -8,7 +8,7 @@ from shared.facts.environment_checker import ENVIRONMENT_CHECKER, Failure, Valid
 from shared.facts.node import Node
 from shared.facts.site import Joining
 from shared.items import Action, Item, Severity
-from shared.steps.readiness.findings import OURS, READINESS, Finding, NodeCheck
+from shared.steps.readiness.node_check import OURS, READINESS, Finding, NodeCheck
 from shared.steps.step import Step
 
 _SUBJECT = "Environment Checker"

@@ -8,7 +8,7 @@ from shared.facts.directory import DIRECTORY, DeploymentUser, Directory, domain_
 from shared.facts.node import Node, UnreadableFact
 from shared.facts.ports import management_adapter
 from shared.items import Severity
-from shared.steps.readiness.findings import OURS, Finding, NodeCheck, on_port
+from shared.steps.readiness.node_check import OURS, Finding, NodeCheck, on_port
 from shared.steps.readiness.surroundings import port_to_mend
 
 SOURCE = "ExternalActiveDirectory"

@@ -9,7 +9,7 @@ from shared.facts.node import Node
 from shared.facts.ports import management_adapter
 from shared.facts.surroundings import AZURE_NAME, PROBES, PROXIES
 from shared.items import Severity
-from shared.steps.readiness.findings import OURS, Finding, NodeCheck, on_port
+from shared.steps.readiness.node_check import OURS, Finding, NodeCheck, on_port
 from shared.steps.readiness.surroundings import GATEWAY_PROXY
 
 _SOURCE = "External-Connectivity"

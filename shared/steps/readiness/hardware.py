@@ -8,7 +8,7 @@ from shared.facts.node import Node
 from shared.grouping import grouped
 from shared.items import Severity
 from shared.spec.model import Architecture
-from shared.steps.readiness.findings import OURS, Finding, NodeCheck
+from shared.steps.readiness.node_check import OURS, Finding, NodeCheck
 
 _FASTEST_FIRST = ("SCM", "NVMe", "SSD", "HDD")
 _SMALLEST_DISK_GB = 465

@@ -10,7 +10,7 @@ from shared.facts.sbe_folder import SBE_FOLDER
 from shared.facts.surroundings import PROXIES, is_domain_to_join
 from shared.facts.system import SYSTEM
 from shared.items import Severity
-from shared.steps.readiness.findings import NEW_TIME_SERVERS, OURS, Finding, NodeCheck
+from shared.steps.readiness.node_check import NEW_TIME_SERVERS, OURS, Finding, NodeCheck
 
 _MINIMUM_FREE_GB = 30
 # Windows translates the names of its own clocks, but they are all phrases, where a peer is a host and its flags.

@@ -8,8 +8,8 @@ from shared.facts.node import Node
 from shared.facts.ports import Adapter, Port, management_adapter, port_called
 from shared.items import Severity
 from shared.spec.model import AddressMode, Identity, Intent, NodeSpec, Rdma
-from shared.steps.readiness.findings import Finding, NodeCheck, on_port
 from shared.steps.readiness.network import intent_ports
+from shared.steps.readiness.node_check import Finding, NodeCheck, on_port
 
 _SLOWEST_STORAGE_MBPS = 10_000
 LEASED = (AddressMode.DHCP, AddressMode.DHCP_RESERVATION)

@@ -8,7 +8,7 @@ from shared.facts.ports import port_called, port_in_windows
 from shared.facts.site import Joining
 from shared.items import Severity
 from shared.steps.readiness.directory import quoted
-from shared.steps.readiness.findings import OURS, Finding, NodeCheck
+from shared.steps.readiness.node_check import OURS, Finding, NodeCheck
 
 _INTENT_STATUS = "Cluster-Intent-Status"
 

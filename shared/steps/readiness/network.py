@@ -14,7 +14,7 @@ from shared.facts.vlan import SET_ON_THE_SWITCH, carriers, describe_vlan, wanted
 from shared.items import Severity
 from shared.spec.model import Intent
 from shared.steps.readiness.directory import quoted
-from shared.steps.readiness.findings import OURS, Cure, Finding, NodeCheck, on_port
+from shared.steps.readiness.node_check import OURS, Cure, Finding, NodeCheck, on_port
 
 _TRAFFIC = frozenset({"management", "compute", "storage"})
 _PODS, _SERVICES = IPv4Network("10.244.0.0/16"), IPv4Network("10.96.0.0/12")

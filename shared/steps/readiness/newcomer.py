@@ -15,8 +15,8 @@ from shared.facts.site import Joining
 from shared.grouping import grouped
 from shared.items import Severity
 from shared.spec.model import Architecture, Connectivity, Topology
-from shared.steps.readiness.findings import OURS, Finding, NodeCheck
 from shared.steps.readiness.hardware import disk_type
+from shared.steps.readiness.node_check import OURS, Finding, NodeCheck
 
 _MOST_NODES = 16
 _SIZE_TOLERANCE = 0.05

@@ -8,7 +8,7 @@ from shared.facts.secret_use import SignIn, Wait, recipients
 from shared.items import Action, Item, Operation, Severity
 from shared.steps.readiness import directory
 from shared.steps.readiness.directory import owner_runs, quoted, unprotect
-from shared.steps.readiness.findings import OURS, READINESS, Finding, NodeCheck
+from shared.steps.readiness.node_check import OURS, READINESS, Finding, NodeCheck
 
 SUBJECT = "Active Directory"
 SECRET = "deployment user's secret"

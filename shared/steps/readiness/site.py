@@ -10,8 +10,8 @@ from shared.facts.ports import management_adapter
 from shared.facts.surroundings import LARGEST_POOL, pool_of
 from shared.items import Severity
 from shared.spec.model import Architecture, Connectivity, NodeSpec, Topology
-from shared.steps.readiness.findings import OURS, Finding, NodeCheck
 from shared.steps.readiness.intents import storage_only
+from shared.steps.readiness.node_check import OURS, Finding, NodeCheck
 
 POOL_KEY = "networking.management.infrastructure_pool"
 SMALLEST_POOL = 6

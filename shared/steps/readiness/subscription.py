@@ -8,7 +8,7 @@ from shared.facts.node import Target
 from shared.facts.subscription import Attempt, Deployer, Grant
 from shared.grouping import grouped
 from shared.items import Severity
-from shared.steps.readiness.findings import OURS, Finding, NodeCheck
+from shared.steps.readiness.node_check import OURS, Finding, NodeCheck
 
 DEPLOYER_KEY = "extensions.rackready.deployer"
 _ADMINISTRATOR = "Azure Stack HCI Administrator"

@@ -8,7 +8,7 @@ from shared.facts.ports import PORTS, management_adapter
 from shared.facts.surroundings import AZURE_NAME, PROBES, PROXIES, Proxies, dns_records
 from shared.facts.vlan import wanted_vlan
 from shared.items import Severity
-from shared.steps.readiness.findings import NEW_TIME_SERVERS, OURS, Finding, NodeCheck, on_port
+from shared.steps.readiness.node_check import NEW_TIME_SERVERS, OURS, Finding, NodeCheck, on_port
 
 GATEWAY_PROXY = "localhost:40343"
 _OWN_PROXY = (GATEWAY_PROXY, "127.0.0.1:40343")

@@ -12,7 +12,7 @@ from shared.facts.node import Node
 from shared.facts.port_needs import PortNeeds, needs_of
 from shared.facts.ports import port_called
 from shared.items import Severity
-from shared.steps.readiness.findings import OURS, Finding, NodeCheck
+from shared.steps.readiness.node_check import OURS, Finding, NodeCheck
 
 _USUAL_PAYLOAD, _USUAL_FRAME = 1500, 1514
 _VLANS_LISTED_BY_JUNOS = 5

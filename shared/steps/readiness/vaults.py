@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from shared.facts.node import Target
 from shared.items import Severity
 from shared.spec.model import ArcMachine, TemplateSettings
-from shared.steps.readiness.findings import OURS, Finding, NodeCheck
+from shared.steps.readiness.node_check import OURS, Finding, NodeCheck
 
 OPEN_TO_NODES = "Microsoft's deployment template lets every node read every secret of the vaults in that group"
 _SUBSCRIPTION_KEY = re.compile(r"key_vaults\[.*\]\.subscription_id")

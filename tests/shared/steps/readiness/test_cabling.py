@@ -8,7 +8,7 @@ from shared.plan.aftermath import failure_text
 from shared.report.building.observed import cabling as report_of
 from shared.scripts.protocol import TaskResult
 from shared.steps.readiness import cabling, network, switch_ports
-from shared.steps.readiness.findings import NodeCheck
+from shared.steps.readiness.node_check import NodeCheck
 from tests.support.cabling import PORTS, ROCE, cabled, cabled_spec, place
 from tests.support.ports import LEASE, NO_LEASE
 

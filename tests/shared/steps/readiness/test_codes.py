@@ -10,7 +10,7 @@ from shared.report.judging.findings import is_fixed_by
 from shared.report.judging.verdict import verdict
 from shared.report.wording.sections import sections
 from shared.steps import readiness
-from shared.steps.readiness.findings import NodeCheck
+from shared.steps.readiness.node_check import NodeCheck
 from tests.shared.steps.readiness.cases import CASES, DIFFERENCES, RELEASED_CASES, RELEASED_DIFFERENCES, node
 from tests.support import reports as r
 from tests.support.findings_table import COMMAND, MANUAL, renewed
