@@ -52,6 +52,7 @@ def _describe(cost: _Cost, base: _Cost) -> str:
 
 def _in_own_process(recording: Recording, sites: int, size: int) -> _Cost:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        pool.submit(cost_of, recording, 1, 1).result()  # The SDKs load on first use, which is no node's cost.
         return pool.submit(cost_of, recording, sites, size).result()
 
 
